@@ -1,0 +1,38 @@
+/// Why an edit was refused. Whatever returns one has changed nothing.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A number is NaN, infinite or too large. The text names it.
+    #[error("{0} is NaN, infinite or beyond ±1e30")]
+    NotFinite(&'static str),
+    /// A size is below zero. The text names it.
+    #[error("{0} is negative")]
+    Negative(&'static str),
+    /// A value breaks a rule, which the text states.
+    #[error("{0}")]
+    Invalid(&'static str),
+    /// The handle's item was removed, or belongs elsewhere.
+    #[error("the handle is stale: its item was removed, or belongs to another index or scene")]
+    StaleHandle,
+    /// The edit would make a group hold itself.
+    #[error("a group cannot contain, instance or be masked by itself")]
+    Cycle,
+}
+
+/// The largest size of any number that a scene takes.
+pub const MAX_COORDINATE: f64 = 1e30;
+
+/// Refuses NaN and numbers whose products would overflow.
+pub(crate) fn finite(
+    what: &'static str,
+    values: impl IntoIterator<Item = f64>,
+) -> Result<(), Error> {
+    let in_range = values.into_iter().all(|value| value.abs() <= MAX_COORDINATE);
+    in_range.then_some(()).ok_or(Error::NotFinite(what))
+}
+
+/// Refuses what [`finite`] does, and negative numbers.
+pub(crate) fn size(what: &'static str, value: f64) -> Result<(), Error> {
+    finite(what, [value])?;
+    (value >= 0.0).then_some(()).ok_or(Error::Negative(what))
+}
