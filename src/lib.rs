@@ -2,7 +2,9 @@
 
 mod error;
 pub mod geom;
+pub mod index;
 
 pub use error::Error;
 pub use geom::{Aabb, Obb};
+pub use index::Index;
 pub use {kurbo, peniko};
