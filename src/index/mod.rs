@@ -1,234 +1,178 @@
 //! An editable index of boxes that answers in paint order.
-#![allow(missing_docs, missing_debug_implementations)]
+//!
+//! Put `(key, box)` pairs in an [`Index`], keep an [`IndexView`] for each camera, and ask which
+//! keys a window sees. The manual's page `docs/index.md` has the design and the measured costs.
 
+mod blocks;
+mod edit;
 mod entry;
+mod handle;
+mod lanes;
+mod node;
+mod packed;
 mod query;
+mod search;
+mod sequence;
+mod simd;
+mod sort;
+mod store;
+mod tree;
+mod view;
 
-use std::num::NonZeroU32;
+use std::fmt;
 
-pub use entry::{Entry, ZoomRange};
-pub use query::{Order, Query};
+pub use self::{
+    entry::{Entry, ZoomRange},
+    handle::{Handle, Place},
+    node::{Item, Node},
+    query::{Order, Query},
+    simd::{SimdLevel, simd_level},
+    view::{Changes, IndexView},
+};
+use crate::Error;
 
-use crate::{Aabb, Error};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Handle {
-    id: u32,
-    generation: NonZeroU32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place<H = Handle> {
-    Top,
-    Bottom,
-    Above(H),
-    Below(H),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Item<K> {
-    pub key: K,
-    pub handle: Handle,
-    pub entry: Entry,
-}
-
-#[derive(Clone, Debug)]
+/// Boxes in paint order, each with a key of the caller's.
+///
+/// Any `Copy` type can be the key; `u32` is fastest. Queries take `&self`, so several views can
+/// ask at once, from several threads.
+///
+/// ```
+/// use cull2d::{Aabb, Index, index::{IndexView, Place}};
+///
+/// let mut index = Index::new();
+/// let card = index.insert(Place::Top, "card", Aabb::new(0.0, 0.0, 100.0, 60.0))?;
+/// index.insert(Place::Below(card), "shadow", Aabb::new(-4.0, 0.0, 104.0, 70.0))?;
+/// index.insert(Place::Top, "far away", Aabb::new(900.0, 0.0, 950.0, 50.0))?;
+///
+/// let (window, mut view) = (Aabb::new(0.0, 0.0, 640.0, 480.0), IndexView::new());
+/// assert_eq!(index.query(window, &mut view), ["shadow", "card"]);
+/// index.remove(card)?;
+/// assert_eq!(index.query(window, &mut view), ["shadow"]);
+/// # Ok::<(), cull2d::Error>(())
+/// ```
+#[derive(Clone)]
 pub struct Index<K: Copy + 'static = u32> {
-    items: Vec<Item<K>>,
-    ranks: Vec<usize>,
-    summary: Entry,
-    stamp: u64,
+    store: store::Store,
+    /// By slot. Those of holes are arbitrary.
+    keys: Vec<K>,
 }
 
-#[derive(Debug)]
-pub struct IndexView<K = u32>(Vec<K>);
+/// The size of an [`Index`]'s tree and the work of its edits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// The nodes in use.
+    pub nodes: usize,
+    /// How many times all edits so far have read or written a node.
+    pub nodes_touched: u64,
+}
 
-impl<K> IndexView<K> {
+impl<K: Copy + 'static> Index<K> {
+    /// An empty index, which has not allocated.
     pub fn new() -> Self {
-        Self(Vec::new())
+        Self { store: store::Store::new(), keys: Vec::new() }
     }
-}
-impl<K> Default for IndexView<K> {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-impl<K: Copy> Default for Index<K> {
-    fn default() -> Self {
-        Self::new()
-    }
-}
 
-pub fn simd_level() -> &'static str {
-    "fallback"
-}
-
-impl<K: Copy> Index<K> {
-    pub fn new() -> Self {
-        Self { items: Vec::new(), ranks: Vec::new(), summary: Entry::NOTHING, stamp: 0 }
-    }
-    pub fn build(items: impl IntoIterator<Item = (K, impl Into<Entry>)>) -> Result<Self, Error> {
-        let mut index = Self::new();
-        index.extend(items).map(|_| index)
-    }
+    /// How many items there are, hidden and empty ones too.
+    #[inline]
     pub fn len(&self) -> usize {
-        self.items.len()
+        self.store.sequence.len
     }
+
+    /// Whether there are no items.
+    #[inline]
     pub fn is_empty(&self) -> bool {
-        self.items.is_empty()
+        self.len() == 0
     }
+
+    /// The heap memory that the index holds, spare capacity included.
     pub fn bytes(&self) -> usize {
-        self.items.capacity() * size_of::<Item<K>>()
+        self.store.bytes() + lanes::bytes(&self.keys)
     }
+
+    /// The size of the tree and the work of the edits so far.
+    pub fn stats(&self) -> Stats {
+        Stats { nodes: self.store.tree.node_count(), nodes_touched: self.store.tree.touched }
+    }
+
+    /// Every item, bottom first, hidden and empty ones too.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (Handle, K)> {
-        self.items.iter().map(|item| (item.handle, item.key))
+        self.store.sequence.slots().map(|slot| self.pair_at(slot))
     }
-    fn find(&self, handle: Handle) -> Result<usize, Error> {
-        self.ranks
-            .get(handle.id as usize)
-            .copied()
-            .filter(|&rank| rank != usize::MAX)
-            .ok_or(Error::StaleHandle)
-    }
-    fn position(&self, place: Place) -> Result<usize, Error> {
-        match place {
-            Place::Top => Ok(self.len()),
-            Place::Bottom => Ok(0),
-            Place::Above(other) => Ok(self.find(other)? + 1),
-            Place::Below(other) => self.find(other),
-        }
-    }
-    fn renumber(&mut self, from: usize) {
-        self.stamp += 1;
-        for (rank, item) in self.items.iter().enumerate().skip(from) {
-            self.ranks[item.handle.id as usize] = rank;
-        }
-    }
-    fn summarize(&mut self) {
-        self.stamp += 1;
-        self.summary = self.items.iter().fold(Entry::NOTHING, |all, item| all.merge(item.entry));
-    }
-    pub fn insert(
-        &mut self,
-        place: Place,
-        key: K,
-        entry: impl Into<Entry>,
-    ) -> Result<Handle, Error> {
-        let (at, entry) = (self.position(place)?, entry.into().checked()?);
-        let handle = Handle { id: self.ranks.len() as u32, generation: NonZeroU32::MIN };
-        self.ranks.push(at);
-        self.items.insert(at, Item { key, handle, entry });
-        self.summary = self.summary.merge(entry);
-        self.renumber(at);
-        Ok(handle)
-    }
-    pub fn extend(
-        &mut self,
-        items: impl IntoIterator<Item = (K, impl Into<Entry>)>,
-    ) -> Result<Vec<Handle>, Error> {
-        let items: Result<Vec<_>, Error> =
-            items.into_iter().map(|(key, entry)| Ok((key, entry.into().checked()?))).collect();
-        items?.into_iter().map(|(key, entry)| self.insert(Place::Top, key, entry)).collect()
-    }
-    pub fn remove(&mut self, handle: Handle) -> Result<K, Error> {
-        let at = self.find(handle)?;
-        let item = self.items.remove(at);
-        self.ranks[handle.id as usize] = usize::MAX;
-        self.renumber(at);
-        self.summarize();
-        Ok(item.key)
-    }
-    pub fn update(&mut self, handle: Handle, entry: impl Into<Entry>) -> Result<(), Error> {
-        self.update_many(&[(handle, entry.into())])
-    }
-    pub fn update_many<E: Into<Entry> + Copy>(
-        &mut self,
-        updates: &[(Handle, E)],
-    ) -> Result<(), Error> {
-        for &(handle, entry) in updates {
-            self.find(handle)?;
-            entry.into().checked()?;
-        }
-        for &(handle, entry) in updates {
-            self.items[self.ranks[handle.id as usize]].entry = entry.into();
-        }
-        self.summarize();
-        Ok(())
-    }
-    pub fn set_key(&mut self, handle: Handle, key: K) -> Result<(), Error> {
-        let at = self.find(handle)?;
-        self.items[at].key = key;
-        self.stamp += 1;
-        Ok(())
-    }
-    pub fn reorder(&mut self, handle: Handle, place: Place) -> Result<(), Error> {
-        let (from, to) = (self.find(handle)?, self.position(place)?);
-        let item = self.items.remove(from);
-        self.items.insert(to - usize::from(to > from), item);
-        self.renumber(from.min(to));
-        Ok(())
-    }
-    pub fn above(&self, handle: Handle) -> Result<Option<(Handle, K)>, Error> {
-        Ok(self.iter().nth(self.find(handle)? + 1))
-    }
-    pub fn below(&self, handle: Handle) -> Result<Option<(Handle, K)>, Error> {
-        Ok(self.find(handle)?.checked_sub(1).and_then(|at| self.iter().nth(at)))
-    }
-    pub fn rank(&self, handle: Handle) -> Result<u64, Error> {
-        Ok(self.find(handle)? as u64)
-    }
+
+    /// The merge of the entries that a query could return, with the box rounded outward. It is
+    /// [`Entry::NOTHING`] if there are none, and costs the same at any size.
+    #[inline]
     pub fn summary(&self) -> Entry {
-        self.summary
+        let store::Store { tree, origin, .. } = &self.store;
+        if tree.len == 0 { Entry::NOTHING } else { origin.unpack(tree.summary) }
     }
-    pub fn query<'a>(&'a self, query: impl Into<Query>, view: &'a mut IndexView<K>) -> &'a [K] {
-        let query = query.into();
-        view.0.clear();
-        view.0.extend(
-            self.items.iter().filter(|item| query.matches(&item.entry)).map(|item| item.key),
-        );
-        if query.order == Order::Reverse {
-            view.0.reverse();
-        }
-        &view.0
+
+    /// An item's key and entry.
+    ///
+    /// # Errors
+    /// If the handle is stale.
+    #[inline]
+    pub fn get(&self, handle: Handle) -> Result<Item<K>, Error> {
+        Ok(self.item_at(self.store.handles.find(handle)?))
     }
-    pub fn root(&self) -> Option<Node<'_, K>> {
-        (!self.is_empty()).then_some(Node { index: self, id: 0 })
+
+    /// Whether [`Self::set_hidden`] has hidden the item.
+    ///
+    /// # Errors
+    /// If the handle is stale.
+    pub fn is_hidden(&self, handle: Handle) -> Result<bool, Error> {
+        self.store.handles.find(handle).map(|_| self.store.hidden.contains(&handle.id))
+    }
+
+    /// The item that is painted right after this one.
+    ///
+    /// # Errors
+    /// If the handle is stale.
+    pub fn above(&self, handle: Handle) -> Result<Option<(Handle, K)>, Error> {
+        Ok(self.store.sequence.above(self.store.slot(handle)?).map(|slot| self.pair_at(slot)))
+    }
+
+    /// The item that is painted right before this one.
+    ///
+    /// # Errors
+    /// If the handle is stale.
+    pub fn below(&self, handle: Handle) -> Result<Option<(Handle, K)>, Error> {
+        Ok(self.store.sequence.below(self.store.slot(handle)?).map(|slot| self.pair_at(slot)))
+    }
+
+    /// A number that sorts as the paint order does, until the next edit.
+    ///
+    /// # Errors
+    /// If the handle is stale.
+    #[inline]
+    pub fn rank(&self, handle: Handle) -> Result<u64, Error> {
+        Ok(self.store.sequence.position(self.store.slot(handle)?).into())
+    }
+
+    /// Checks every invariant, in time that grows with the index. It is meant for tests.
+    ///
+    /// # Errors
+    /// Only if this crate has a bug; the text names the part that is broken.
+    pub fn validate(&self) -> Result<(), Error> {
+        self.store.validate()
+    }
+
+    #[inline]
+    fn pair_at(&self, slot: u32) -> (Handle, K) {
+        (self.store.handle_at(slot), self.keys[slot as usize])
     }
 }
 
-#[derive(Clone, Copy)]
-pub struct Node<'a, K: Copy + 'static> {
-    index: &'a Index<K>,
-    id: usize,
+impl<K: Copy + 'static> Default for Index<K> {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
-impl<'a, K: Copy> Node<'a, K> {
-    pub fn id(self) -> usize {
-        self.id
-    }
-    pub fn stamp(self) -> u64 {
-        self.index.stamp
-    }
-    pub fn bounds(self) -> Aabb {
-        if self.is_leaf() {
-            self.items().map(|item| item.entry.bounds).collect()
-        } else {
-            self.index.summary.bounds
-        }
-    }
-    pub fn is_leaf(self) -> bool {
-        self.id > 0
-    }
-    pub fn children(self) -> impl Iterator<Item = Self> {
-        (1..=if self.is_leaf() { 0 } else { self.index.len().div_ceil(16) })
-            .map(move |id| Self { id, ..self })
-    }
-    pub fn items(self) -> impl Iterator<Item = Item<K>> {
-        self.id
-            .checked_sub(1)
-            .and_then(|leaf| self.index.items.chunks(16).nth(leaf))
-            .into_iter()
-            .flatten()
-            .copied()
+impl<K: Copy + 'static> fmt::Debug for Index<K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Index");
+        fields.field("len", &self.len()).field("summary", &self.summary()).finish_non_exhaustive()
     }
 }

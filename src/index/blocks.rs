@@ -1,0 +1,222 @@
+//! Entries in blocks of sixteen, one array for each field.
+
+use std::array::from_fn;
+
+use fearless_simd::{f32x16, prelude::*, u32x16};
+
+use super::{
+    ZoomRange,
+    lanes::{LANES, Lanes, NONE, bytes, grow, reserve},
+    packed::{Edges, Packed, Traits},
+};
+
+/// A lane of a block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Spot(pub u32);
+
+impl Spot {
+    pub const NOWHERE: Self = Self(NONE);
+
+    #[inline(always)]
+    pub fn new(block: usize, lane: usize) -> Self {
+        Self((block * LANES + lane) as u32)
+    }
+
+    #[inline(always)]
+    pub fn block(self) -> usize {
+        self.0 as usize / LANES
+    }
+
+    #[inline(always)]
+    pub fn lane(self) -> usize {
+        self.0 as usize % LANES
+    }
+}
+
+pub(super) type EdgeLanes = [Lanes<f32>; 4];
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct TraitLanes {
+    pub margin: Lanes<f32>,
+    pub categories: Lanes<u32>,
+    pub zoom_min: Lanes<f32>,
+    pub zoom_max: Lanes<f32>,
+}
+
+impl TraitLanes {
+    const VACANT: Self = Self {
+        margin: Lanes::splat(Traits::NOTHING.margin),
+        categories: Lanes::splat(Traits::NOTHING.categories),
+        zoom_min: Lanes::splat(Traits::NOTHING.zoom.min),
+        zoom_max: Lanes::splat(Traits::NOTHING.zoom.max),
+    };
+
+    #[inline(always)]
+    fn get(&self, lane: usize) -> Traits {
+        let zoom = ZoomRange { min: self.zoom_min.0[lane], max: self.zoom_max.0[lane] };
+        Traits { margin: self.margin.0[lane], categories: self.categories.0[lane], zoom }
+    }
+
+    #[inline(always)]
+    fn set(&mut self, lane: usize, traits: Traits) {
+        self.margin.0[lane] = traits.margin;
+        self.categories.0[lane] = traits.categories;
+        self.zoom_min.0[lane] = traits.zoom.min;
+        self.zoom_max.0[lane] = traits.zoom.max;
+    }
+}
+
+const VACANT_EDGES: EdgeLanes = [Lanes::splat(f32::INFINITY); 4];
+
+/// The storage of tree nodes and of a view's list. A vacant lane holds [`Packed::NOTHING`] and the
+/// link [`NONE`].
+#[derive(Clone, Debug, Default)]
+pub(super) struct Blocks {
+    pub edges: Vec<EdgeLanes>,
+    /// A child node in a branch, else a slot of the paint order.
+    pub links: Vec<Lanes<u32>>,
+    /// Empty unless `has_traits`.
+    pub traits: Vec<TraitLanes>,
+    pub has_traits: bool,
+}
+
+impl Blocks {
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.links.len()
+    }
+
+    pub fn bytes(&self) -> usize {
+        bytes(&self.edges) + bytes(&self.links) + bytes(&self.traits)
+    }
+
+    /// Removes all blocks, and makes space for `count` new ones.
+    pub fn reset(&mut self, count: usize, has_traits: bool) {
+        self.edges.clear();
+        self.links.clear();
+        self.traits.clear();
+        self.has_traits = has_traits;
+        reserve(&mut self.edges, count);
+        reserve(&mut self.links, count);
+        reserve(&mut self.traits, if has_traits { count } else { 0 });
+    }
+
+    /// Adds a vacant block.
+    #[inline(always)]
+    pub fn push(&mut self) -> usize {
+        grow(&mut self.edges, 1, VACANT_EDGES);
+        grow(&mut self.links, 1, Lanes::splat(NONE));
+        if self.has_traits {
+            grow(&mut self.traits, 1, TraitLanes::VACANT);
+        }
+        self.len() - 1
+    }
+
+    /// Makes every lane of the block vacant.
+    #[inline(always)]
+    pub fn clear(&mut self, block: usize) {
+        self.edges[block] = VACANT_EDGES;
+        self.links[block] = Lanes::splat(NONE);
+        if self.has_traits {
+            self.traits[block] = TraitLanes::VACANT;
+        }
+    }
+
+    /// Starts to store traits, which so far were all plain.
+    #[cold]
+    pub fn add_traits(&mut self) {
+        let plain_where_taken = |links: &Lanes<u32>| {
+            let mut traits = TraitLanes::VACANT;
+            (0..LANES)
+                .filter(|&lane| links.0[lane] != NONE)
+                .for_each(|lane| traits.set(lane, Traits::PLAIN));
+            traits
+        };
+        self.traits = self.links.iter().map(plain_where_taken).collect();
+        self.has_traits = true;
+    }
+
+    #[inline(always)]
+    pub fn link(&self, spot: Spot) -> u32 {
+        self.links[spot.block()].0[spot.lane()]
+    }
+
+    #[inline(always)]
+    pub fn set_link(&mut self, spot: Spot, link: u32) {
+        self.links[spot.block()].0[spot.lane()] = link;
+    }
+
+    /// A bit for each lane that is not vacant.
+    #[inline(always)]
+    pub fn taken(&self, block: usize) -> u32 {
+        let links = self.links[block].0.iter().enumerate();
+        links.fold(0, |bits, (lane, &link)| bits | u32::from(link != NONE) << lane)
+    }
+
+    #[inline(always)]
+    pub fn edges(&self, spot: Spot) -> Edges {
+        let block = &self.edges[spot.block()];
+        Edges(from_fn(|edge| block[edge].0[spot.lane()]))
+    }
+
+    #[inline(always)]
+    pub fn get(&self, spot: Spot) -> Packed {
+        let traits = self.traits.get(spot.block());
+        Packed {
+            edges: self.edges(spot),
+            traits: traits.map_or(Traits::PLAIN, |traits| traits.get(spot.lane())),
+        }
+    }
+
+    /// Writes an entry, whose traits must be plain or stored.
+    #[inline(always)]
+    pub fn set(&mut self, spot: Spot, entry: Packed) {
+        for (lanes, edge) in self.edges[spot.block()].iter_mut().zip(entry.edges.0) {
+            lanes.0[spot.lane()] = edge;
+        }
+        if let Some(traits) = self.traits.get_mut(spot.block()) {
+            traits.set(spot.lane(), entry.traits);
+        }
+    }
+
+    #[inline(always)]
+    pub fn fill(&mut self, spot: Spot, entry: Packed, link: u32) {
+        self.set(spot, entry);
+        self.set_link(spot, link);
+    }
+
+    #[inline(always)]
+    pub fn vacate(&mut self, spot: Spot) {
+        self.fill(spot, Packed::NOTHING, NONE);
+    }
+
+    #[inline(always)]
+    pub fn load_edges<S: Simd>(&self, simd: S, block: usize) -> [f32x16<S>; 4] {
+        let [a, b, c, d] = &self.edges[block];
+        [a.load(simd), b.load(simd), c.load(simd), d.load(simd)]
+    }
+
+    #[inline(always)]
+    pub fn load_links<S: Simd>(&self, simd: S, block: usize) -> u32x16<S> {
+        self.links[block].load(simd)
+    }
+
+    /// The merge of a block's entries.
+    #[inline(always)]
+    pub fn summary<S: Simd>(&self, simd: S, block: usize) -> Packed {
+        let [a, b, c, d] = self.load_edges(simd, block);
+        let edges = Edges([a.reduce_min(), b.reduce_min(), c.reduce_min(), d.reduce_min()]);
+        let Some(lanes) = self.traits.get(block) else {
+            return Packed { edges, traits: Traits::PLAIN };
+        };
+        let traits = Traits {
+            margin: lanes.margin.load::<S, f32x16<S>>(simd).reduce_max(),
+            categories: lanes.categories.0.iter().fold(0, |all, bits| all | bits),
+            zoom: ZoomRange {
+                min: lanes.zoom_min.load::<S, f32x16<S>>(simd).reduce_min(),
+                max: lanes.zoom_max.load::<S, f32x16<S>>(simd).reduce_max(),
+            },
+        };
+        Packed { edges, traits }
+    }
+}

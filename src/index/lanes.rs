@@ -1,0 +1,94 @@
+//! Sixteen values side by side, the unit of all storage and all SIMD work.
+
+use fearless_simd::{mask32x16, prelude::*, u32x16};
+
+pub(super) const LANES: usize = 16;
+/// The link of a vacant lane, and every other absent number.
+pub(super) const NONE: u32 = u32::MAX;
+
+/// One cache line.
+#[derive(Clone, Copy, Debug)]
+#[repr(align(64))]
+pub(super) struct Lanes<T>(pub [T; LANES]);
+
+impl<T: Copy> Lanes<T> {
+    pub const fn splat(value: T) -> Self {
+        Self([value; LANES])
+    }
+
+    #[inline(always)]
+    pub fn load<S: Simd, V: SimdBase<S, Array = [T; LANES]>>(&self, simd: S) -> V {
+        V::load_array_ref(simd, &self.0)
+    }
+}
+
+/// 0, 1, … 15.
+#[inline(always)]
+pub(super) fn iota<S: Simd>(simd: S) -> u32x16<S> {
+    u32x16::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15])
+}
+
+/// Writes the chosen lanes at `out[len..]` and gives the new length. Sixteen values must fit there.
+#[inline(always)]
+pub(super) fn append<S: Simd>(
+    out: &mut [u32],
+    len: usize,
+    values: u32x16<S>,
+    chosen: mask32x16<S>,
+) -> usize {
+    let (simd, out, bits) = (values.simd, &mut out[len..len + LANES], chosen.to_bitmask() as u16);
+    if S::u32s::LEN >= LANES {
+        values.compress(chosen).store_slice(out);
+    } else {
+        // Two overlapping stores cost less than joining the halves in registers.
+        let (values, chosen) = (values.split(), simd.split_mask32x16(chosen));
+        let middle = (bits as u8).count_ones() as usize;
+        values.0.compress(chosen.0).store_slice(&mut out[..8]);
+        values.1.compress(chosen.1).store_slice(&mut out[middle..middle + 8]);
+    }
+    len + bits.count_ones() as usize
+}
+
+/// Scratch space for `len` values and the vectors that overhang them. Its contents are arbitrary.
+#[inline(always)]
+pub(super) fn room(buffer: &mut Vec<u32>, len: usize) -> &mut [u32] {
+    #[cold]
+    fn replace(buffer: &mut Vec<u32>, len: usize) {
+        // Zeroed memory is not resident until it is written.
+        *buffer = vec![0; len + len / 2];
+    }
+    if buffer.len() < len + 2 * LANES {
+        replace(buffer, len + 2 * LANES);
+    }
+    buffer
+}
+
+/// Reserves space for `more` values. Growing by an eighth, not by half, bounds the bytes per box.
+#[inline]
+pub(super) fn reserve<T>(values: &mut Vec<T>, more: usize) {
+    if values.capacity() - values.len() < more {
+        values.reserve_exact(more.max(values.len() / 8));
+    }
+}
+
+/// Appends `count` copies of `value`, growing as [`reserve`] does.
+#[inline]
+pub(super) fn grow<T: Clone>(values: &mut Vec<T>, count: usize, value: T) {
+    reserve(values, count);
+    values.resize(values.len() + count, value);
+}
+
+/// The heap memory that a vector holds.
+pub(super) fn bytes<T>(values: &Vec<T>) -> usize {
+    values.capacity() * size_of::<T>()
+}
+
+/// The positions of the set bits, lowest first.
+#[inline(always)]
+pub(super) fn ones(mut bits: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        lowest
+    })
+}

@@ -1,0 +1,111 @@
+use std::fmt;
+
+use super::{Entry, Handle, Index, blocks::Spot, lanes::ones, tree::TOP};
+use crate::Aabb;
+
+/// An item of an [`Index`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Item<K> {
+    /// The caller's key.
+    pub key: K,
+    /// The handle for edits.
+    pub handle: Handle,
+    /// The entry, with its box rounded outward to what the index stores.
+    pub entry: Entry,
+}
+
+/// A read-only look at a node of the tree, for overlays and for walks that keep data of their own
+/// about each node.
+///
+/// Leaves lie at different depths. Items that no query can return (hidden, with an empty box or
+/// with no category) are under no node.
+#[derive(Clone, Copy)]
+pub struct Node<'a, K: Copy + 'static = u32> {
+    index: &'a Index<K>,
+    id: usize,
+}
+
+impl<K: Copy + 'static> Index<K> {
+    /// The node above all others, unless no query can return anything.
+    #[inline]
+    pub fn root(&self) -> Option<Node<'_, K>> {
+        let id = match self.store.tree.roots.as_slice() {
+            [] => return None,
+            [only] => only.node as usize,
+            _ => TOP,
+        };
+        Some(Node { index: self, id })
+    }
+
+    #[inline]
+    pub(super) fn item_at(&self, spot: Spot) -> Item<K> {
+        let (store, blocks) = (&self.store, &self.store.tree.blocks);
+        let slot = blocks.link(spot);
+        let entry = store.origin.unpack(blocks.get(spot));
+        Item { key: self.keys[slot as usize], handle: store.handle_at(slot), entry }
+    }
+}
+
+impl<K: Copy + 'static> Node<'_, K> {
+    /// A small number that no other node has at present, fit to index an array.
+    #[inline]
+    pub fn id(self) -> usize {
+        self.id
+    }
+
+    /// A number that changes when an item under the node is added, removed, updated, reordered or
+    /// given another key, when the node's children change, and when its id is reused.
+    #[inline]
+    pub fn stamp(self) -> u64 {
+        self.index.store.tree.meta[self.id].stamp
+    }
+
+    /// The merge of the entries under the node.
+    #[inline]
+    pub fn summary(self) -> Entry {
+        let (origin, tree) = (&self.index.store.origin, &self.index.store.tree);
+        let is_top = self.id == TOP;
+        origin.unpack(if is_top {
+            tree.summary
+        } else {
+            tree.blocks.get(tree.meta[self.id].parent)
+        })
+    }
+
+    /// The least box that holds the boxes under the node, without their margins.
+    #[inline]
+    pub fn bounds(self) -> Aabb {
+        self.summary().bounds
+    }
+
+    /// Whether the node holds items, and not nodes.
+    #[inline]
+    pub fn is_leaf(self) -> bool {
+        self.index.store.tree.meta[self.id].height == 0
+    }
+
+    /// The nodes right under a branch, at most 16.
+    #[inline]
+    pub fn children(self) -> impl Iterator<Item = Self> {
+        let blocks = &self.index.store.tree.blocks;
+        self.spots(!self.is_leaf()).map(move |spot| Self { id: blocks.link(spot) as usize, ..self })
+    }
+
+    /// The items of a leaf, at most 16, in an order that holds while the stamp does.
+    #[inline]
+    pub fn items(self) -> impl Iterator<Item = Item<K>> {
+        self.spots(self.is_leaf()).map(move |spot| self.index.item_at(spot))
+    }
+
+    #[inline]
+    fn spots(self, wanted: bool) -> impl Iterator<Item = Spot> {
+        let taken = if wanted { self.index.store.tree.blocks.taken(self.id) } else { 0 };
+        ones(taken).map(move |lane| Spot::new(self.id, lane))
+    }
+}
+
+impl<K: Copy + 'static> fmt::Debug for Node<'_, K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Node").field("id", &self.id).field("bounds", &self.bounds()).finish()
+    }
+}

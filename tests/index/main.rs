@@ -1,0 +1,7 @@
+//! `Index` against brute force and a plain list, on seeded random input.
+
+mod edits;
+mod extremes;
+mod model;
+mod nodes;
+mod queries;

@@ -1,0 +1,58 @@
+use std::collections::{HashMap, HashSet};
+
+use cull2d::{
+    Aabb,
+    index::{Item, Node},
+};
+use fastrand::Rng;
+
+use crate::model::{Model, any_entry};
+
+/// By id, each node's stamp and the items under it.
+type Snapshot = HashMap<usize, (u64, Vec<Item<u32>>)>;
+
+fn visit(node: Node<'_>, snapshot: &mut Snapshot) -> Vec<Item<u32>> {
+    let mut items: Vec<_> = node.items().collect();
+    assert_eq!(node.is_leaf(), !items.is_empty());
+    items.extend(node.children().flat_map(|child| visit(child, snapshot)));
+    assert_eq!(node.bounds(), items.iter().map(|item| item.entry.bounds).collect::<Aabb>());
+    assert!(snapshot.insert(node.id(), (node.stamp(), items.clone())).is_none());
+    items
+}
+
+#[test]
+fn nodes_hold_what_can_show_and_a_stamp_vouches_for_its_items() {
+    let mut rng = Rng::with_seed(40);
+    let mut model = Model::new((0..900).map(|_| any_entry(&mut rng)));
+    let (mut before, mut kept, mut seen) = (Snapshot::new(), 0, 0);
+    for _ in 0..1500 {
+        (0..3).for_each(|_| model.edit(&mut rng, 900, any_entry));
+        let mut now = Snapshot::new();
+        let items = visit(model.index.root().unwrap(), &mut now);
+        let found: HashSet<_> = items.iter().map(|item| (item.handle, item.key)).collect();
+        assert_eq!(found, model.showable().map(|row| (row.handle, row.key)).collect());
+        for (id, (stamp, items)) in &now {
+            if let Some((_, old_items)) = before.get(id).filter(|old| old.0 == *stamp) {
+                assert_eq!(items, old_items);
+                kept += 1;
+            }
+        }
+        seen += now.len();
+        before = now;
+    }
+    assert!(kept > seen * 3 / 4, "only {kept} of {seen} stamps lasted");
+}
+
+#[test]
+fn reordering_an_item_restamps_exactly_the_nodes_above_it() {
+    let mut rng = Rng::with_seed(41);
+    let mut model = Model::new((0..3000).map(|_| any_entry(&mut rng)));
+    let handle = model.showable().nth(1000).unwrap().handle;
+    let (mut before, mut after) = (Snapshot::new(), Snapshot::new());
+    visit(model.index.root().unwrap(), &mut before);
+    model.index.raise(handle).unwrap();
+    visit(model.index.root().unwrap(), &mut after);
+    for (id, (stamp, items)) in after {
+        assert_eq!(stamp != before[&id].0, items.iter().any(|item| item.handle == handle));
+    }
+}
