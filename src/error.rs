@@ -1,3 +1,5 @@
+use crate::Aabb;
+
 /// Why an edit was refused. Whatever returns one has changed nothing.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -35,4 +37,14 @@ pub(crate) fn finite(
 pub(crate) fn size(what: &'static str, value: f64) -> Result<(), Error> {
     finite(what, [value])?;
     (value >= 0.0).then_some(()).ok_or(Error::Negative(what))
+}
+
+/// As [`finite`], but [`Aabb::EMPTY`] is ordinary.
+pub(crate) fn finite_box(what: &'static str, aabb: Aabb) -> Result<(), Error> {
+    if aabb == Aabb::EMPTY { Ok(()) } else { finite(what, <[f64; 4]>::from(aabb)) }
+}
+
+/// As [`finite`], for a transform.
+pub(crate) fn finite_transform(transform: kurbo::Affine) -> Result<(), Error> {
+    finite("a transform", transform.as_coeffs())
 }

@@ -210,6 +210,15 @@ impl Aabb {
         if placed.is_finite() { placed } else { Self::EVERYTHING }
     }
 
+    /// Every point of this box moved by every point of `offsets`: their Minkowski sum.
+    #[inline]
+    pub fn sweep(self, offsets: Self) -> Self {
+        if self.is_empty() || offsets.is_empty() {
+            return Self::EMPTY;
+        }
+        Self { min: self.min + offsets.min.to_vec2(), max: self.max + offsets.max.to_vec2() }
+    }
+
     /// The least box with whole-number edges that holds this one.
     #[inline]
     pub fn round_out(self) -> Self {

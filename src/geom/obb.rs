@@ -1,6 +1,6 @@
 use kurbo::{Affine, Point, Vec2};
 
-use super::{Aabb, Convex};
+use super::{Aabb, AffineExt, Convex};
 
 /// An oriented box: an [`Aabb`] under a transform. Skew and mirroring make it a parallelogram, and
 /// a singular transform a segment or a point.
@@ -54,8 +54,7 @@ impl Obb {
     /// Whether the edges run along the axes, so that [`Self::aabb`] is the same set of points.
     #[inline]
     pub fn is_axis_aligned(&self) -> bool {
-        let [a, b, c, d, ..] = self.transform.as_coeffs();
-        (b == 0.0 && c == 0.0) || (a == 0.0 && d == 0.0)
+        self.transform.keeps_axes()
     }
 
     /// Whether this box and an axis-aligned one share a point: [`Convex::overlaps`] for the pair

@@ -1,0 +1,174 @@
+use kurbo::{Cap, Point, Vec2};
+
+use super::dash::Stretches;
+use super::flatten::{Flattener, Sample};
+use super::ribs::Ribber;
+use super::{Polygons, Rib};
+use crate::style::{Dashes, Join, Pen};
+use crate::{Aabb, Geometry};
+
+/// Paths of more segments than this keep summaries of their runs.
+const LONG_PATH: usize = 64;
+/// One cut makes at most this many dashes. Past it the stroke is solid, and as faint as they are.
+const MOST_DASHES: f64 = 1e6;
+
+/// Which part of a geometry is wanted, and how finely. All is in the geometry's own units.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cut {
+    /// Results are relative to this point, so that they keep their digits far from the origin.
+    pub origin: Point,
+    /// The part that is wanted, relative to `origin`.
+    pub window: Aabb,
+    /// How far an edge may stray from the true outline.
+    pub tolerance: f64,
+    /// The size of a pixel, below which dashes blur into a solid line; zero if there are no pixels.
+    pub pixel: f64,
+}
+
+impl Cut {
+    /// The part in `window`, in the geometry's own coordinates.
+    pub fn new(window: Aabb, tolerance: f64) -> Self {
+        Self { origin: Point::ZERO, window, tolerance, pixel: 0.0 }
+    }
+}
+
+/// The area that a stroke paints.
+#[derive(Debug)]
+pub struct StrokeCut<'a> {
+    /// To be filled under the non-zero rule.
+    pub polygons: &'a Polygons,
+    /// A factor for the paint's alpha: below 1 where dashes were too fine to make.
+    pub coverage: f64,
+}
+
+/// Flattens the part of a geometry that lies in a window. It keeps its buffers between calls.
+///
+/// ```
+/// use cull2d::outline::{Cut, Cutter};
+/// use cull2d::{Aabb, Geometry, Path};
+///
+/// let saw = (0..100_000).map(|x| (f64::from(x), f64::from(x % 2)));
+/// let coast = Geometry::from(Path::polygon(saw.chain([(1e5, 50.0), (0.0, 50.0)])));
+/// let mut cutter = Cutter::default();
+/// let part = cutter.fill(&coast, &Cut::new(Aabb::new(500.0, -5.0, 520.0, 5.0), 0.01));
+/// assert!(part.points().len() < 30);
+/// ```
+#[derive(Debug, Default)]
+pub struct Cutter {
+    samples: Vec<Sample>,
+    stretches: Stretches,
+    ribs: Vec<Rib>,
+    polygons: Polygons,
+}
+
+impl Cutter {
+    /// Polygons whose fill, under either rule, is the geometry's within the window.
+    pub fn fill(&mut self, geometry: &Geometry, cut: &Cut) -> &Polygons {
+        let Self { samples, polygons, .. } = self;
+        polygons.clear();
+        let mut flattener = flattener(cut, geometry, samples);
+        each_contour(&mut flattener, geometry, |samples, _| {
+            polygons.push(samples.iter().map(|sample| sample.at), cut.window)
+        });
+        polygons
+    }
+
+    /// The area that `pen` paints within the window, centred on the outline and with its width in
+    /// the geometry's units. Dashes keep their phase wherever the window lies.
+    pub fn stroke(
+        &mut self,
+        geometry: &Geometry,
+        pen: &Pen,
+        dashes: Option<&Dashes>,
+        cut: &Cut,
+    ) -> StrokeCut<'_> {
+        let mut polygons = std::mem::take(&mut self.polygons);
+        polygons.clear();
+        let half_width = pen.width() / 2.0;
+        let coverage = self.strips(geometry, pen, dashes, cut, false, |ribs| {
+            polygons.push_strip(ribs, half_width, cut.window)
+        });
+        self.polygons = polygons;
+        StrokeCut { polygons: &self.polygons, coverage }
+    }
+
+    /// Hands over the ribs of each painted stretch near the window, and returns the factor for
+    /// alpha that [`StrokeCut::coverage`] describes.
+    pub(crate) fn strips(
+        &mut self,
+        geometry: &Geometry,
+        pen: &Pen,
+        dashes: Option<&Dashes>,
+        cut: &Cut,
+        is_hairline: bool,
+        mut take: impl FnMut(&[Rib]),
+    ) -> f64 {
+        let Self { samples, stretches, ribs, .. } = self;
+        let half_width = pen.width() / 2.0;
+        let mut flattener = flattener(cut, geometry, samples);
+        let arc_step = (8.0 * flattener.tolerance / half_width).sqrt().clamp(2e-4, 0.8);
+        let ribber =
+            Ribber { pen: *pen, half_width, arc_step, turn_limit: arc_step.cos(), is_hairline };
+        flattener.window = cut.window.expand(half_width * pen.reach() + cut.pixel);
+        flattener.turn_limit = Some(ribber.turn_limit);
+        flattener.measure = dashes.is_some();
+        // Chords have corners of their own, and a sharp join would make spikes of those.
+        flattener.simplify = is_hairline || pen.join == Join::Round;
+
+        let drawn_dashes = dashes.filter(|dashes| {
+            let mut length = 0.0;
+            each_contour(&mut flattener, geometry, |samples, _| {
+                let edges = samples.windows(2).filter(|edge| !edge[1].after_gap);
+                length += edges.map(|edge| edge[1].distance - edge[0].distance).sum::<f64>();
+            });
+            dashes.period() >= cut.pixel
+                && length / dashes.period() * dashes.dash_count() as f64 <= MOST_DASHES
+        });
+        each_contour(&mut flattener, geometry, |samples, closed| {
+            stretches.split(samples, closed, drawn_dashes, |stretch, closed| {
+                if stretch.len() > 1 || pen.cap != Cap::Butt {
+                    ribber.stretch(stretch, closed, ribs);
+                    take(ribs);
+                }
+            });
+        });
+        dashes.filter(|_| drawn_dashes.is_none()).map_or(1.0, |dashes| dashes.coverage(pen))
+    }
+}
+
+fn flattener<'a>(cut: &Cut, geometry: &Geometry, samples: &'a mut Vec<Sample>) -> Flattener<'a> {
+    // A tolerance that is nothing beside the part in the window would never be met.
+    let extent = geometry.bounds().size().max_side().min(cut.window.size().max_side());
+    let tolerance = cut.tolerance.max(extent * 1e-9).max(f64::MIN_POSITIVE);
+    let origin: Vec2 = cut.origin.to_vec2();
+    Flattener {
+        origin,
+        window: cut.window,
+        tolerance,
+        turn_limit: None,
+        measure: false,
+        simplify: true,
+        samples,
+    }
+}
+
+fn each_contour(
+    flattener: &mut Flattener<'_>,
+    geometry: &Geometry,
+    mut take: impl FnMut(&[Sample], bool),
+) {
+    let runs = match geometry {
+        Geometry::Path(path) if path.segment_count() > LONG_PATH => Some(path.runs()),
+        _ => None,
+    };
+    geometry.with_contours(|contours| {
+        for (at, contour) in contours.list.iter().enumerate() {
+            if runs.is_none_or(|runs| {
+                runs.contour_bounds[at].translate(-flattener.origin).intersects(flattener.window)
+            }) {
+                flattener.contour(contours.segments, contour, runs);
+                take(flattener.samples, contour.closed);
+            }
+        }
+    });
+}

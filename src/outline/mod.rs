@@ -1,0 +1,18 @@
+//! Outlines as straight edges: flattened, simplified, dashed, stroked and cut to a window.
+//!
+//! The work is in proportion to the part of a path that lies in the window, so a host with its own
+//! renderer can use a [`Cutter`] to draw the visible part of a very long path.
+
+mod chunk;
+mod cutter;
+mod dash;
+mod flatten;
+mod polygons;
+mod ribs;
+mod runs;
+
+pub use chunk::ChunkGrid;
+pub use cutter::{Cut, Cutter, StrokeCut};
+pub use polygons::Polygons;
+pub(crate) use ribs::{Rib, join_tips};
+pub(crate) use runs::Runs;

@@ -1,0 +1,154 @@
+use kurbo::{BezPath, Point};
+use peniko::Fill;
+
+use super::Rib;
+use crate::Aabb;
+
+/// Closed polygons that are filled together.
+#[derive(Clone, Debug, Default)]
+pub struct Polygons {
+    points: Vec<Point>,
+    ends: Vec<usize>,
+    scratch: Vec<Point>,
+}
+
+impl Polygons {
+    /// Each polygon's corners.
+    pub fn iter(&self) -> impl Iterator<Item = &[Point]> {
+        let starts = std::iter::once(&0).chain(&self.ends);
+        starts.zip(&self.ends).map(|(&start, &end)| &self.points[start..end])
+    }
+
+    /// The corners of all of them.
+    pub fn points(&self) -> &[Point] {
+        &self.points
+    }
+
+    /// Every edge, the closing ones too.
+    pub fn edges(&self) -> impl Iterator<Item = (Point, Point)> {
+        self.iter().flat_map(ring_edges)
+    }
+
+    /// Whether filling them under `rule` covers the point.
+    pub fn contains(&self, point: Point, rule: Fill) -> bool {
+        let crossings = self.edges().filter(|(a, b)| (a.y <= point.y) != (b.y <= point.y));
+        let winding: i32 = crossings
+            .map(|(a, b)| {
+                if a.y <= point.y {
+                    i32::from((b - a).cross(point - a) > 0.0)
+                } else {
+                    -i32::from((b - a).cross(point - a) < 0.0)
+                }
+            })
+            .sum();
+        if rule == Fill::NonZero { winding != 0 } else { winding % 2 != 0 }
+    }
+
+    /// The polygons as a kurbo path.
+    pub fn to_path(&self) -> BezPath {
+        let mut path = BezPath::new();
+        for polygon in self.iter() {
+            path.move_to(polygon[0]);
+            polygon[1..].iter().for_each(|&point| path.line_to(point));
+            path.close_path();
+        }
+        path
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.points.clear();
+        self.ends.clear();
+    }
+
+    pub(crate) fn copy_from(&mut self, other: &Self, transform: kurbo::Affine) {
+        self.points.clear();
+        self.points.extend(other.points.iter().map(|&point| transform * point));
+        self.ends.clone_from(&other.ends);
+    }
+
+    /// Adds a polygon, cut to the window.
+    pub(crate) fn push(&mut self, corners: impl IntoIterator<Item = Point>, window: Aabb) {
+        let start = self.points.len();
+        self.points.extend(corners);
+        if self.points.len() > start + 1 && self.points.last() == Some(&self.points[start]) {
+            self.points.pop();
+        }
+        if !self.points[start..].iter().all(|&point| window.contains_point(point)) {
+            self.cut(
+                start,
+                |point| point.x - window.min.x,
+                |point| Point::new(window.min.x, point.y),
+            );
+            self.cut(
+                start,
+                |point| window.max.x - point.x,
+                |point| Point::new(window.max.x, point.y),
+            );
+            self.cut(
+                start,
+                |point| point.y - window.min.y,
+                |point| Point::new(point.x, window.min.y),
+            );
+            self.cut(
+                start,
+                |point| window.max.y - point.y,
+                |point| Point::new(point.x, window.max.y),
+            );
+        }
+        if self.points.len() > start {
+            self.ends.push(self.points.len());
+        }
+    }
+
+    /// Keeps the part of the last polygon where `depth` is not negative (Sutherland and Hodgman).
+    fn cut(
+        &mut self,
+        start: usize,
+        depth: impl Fn(Point) -> f64,
+        onto_edge: impl Fn(Point) -> Point,
+    ) {
+        self.scratch.clear();
+        self.scratch.extend(self.points.drain(start..));
+        for (a, b) in ring_edges(&self.scratch) {
+            if depth(a) >= 0.0 {
+                self.points.push(a);
+            }
+            if (depth(a) >= 0.0) != (depth(b) >= 0.0) {
+                // From the nearer end, where the digits are.
+                let (near, far) = if depth(a).abs() < depth(b).abs() { (a, b) } else { (b, a) };
+                self.points
+                    .push(onto_edge(near.lerp(far, depth(near) / (depth(near) - depth(far)))));
+            }
+        }
+    }
+
+    /// Adds polygons whose non-zero fill is the area that the strip sweeps.
+    pub(crate) fn push_strip(&mut self, ribs: &[Rib], half_width: f64, window: Aabb) {
+        let triangles = |from: &Rib, to: &Rib| {
+            let ([a, b], [c, d]) = (from.ends(half_width), to.ends(half_width));
+            [[a, c, b], [b, c, d]]
+        };
+        let is_backward =
+            |[a, b, c]: &[Point; 3]| (*b - *a).cross(*c - *a) > 1e-9 * half_width * half_width;
+        // Inside a turn tighter than the pen the strip runs backward, and would cancel what it
+        // overlaps. Those triangles are taken out and turned round.
+        let mut previous: Option<&Rib> = None;
+        for run in ribs.chunk_by(|from, to| !triangles(from, to).iter().any(is_backward)) {
+            for mut triangle in previous.iter().flat_map(|from| triangles(from, &run[0])) {
+                if is_backward(&triangle) {
+                    triangle.reverse();
+                }
+                self.push(triangle, window);
+            }
+            if run.len() > 1 {
+                let side = |side: usize| run.iter().map(move |rib| rib.ends(half_width)[side]);
+                self.push(side(0).chain(side(1).rev()), window);
+            }
+            previous = run.last();
+        }
+    }
+}
+
+fn ring_edges(ring: &[Point]) -> impl Iterator<Item = (Point, Point)> {
+    ring.iter().copied().zip(ring.iter().skip(1).chain(ring.first()).copied())
+}
