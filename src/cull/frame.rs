@@ -1,0 +1,114 @@
+use kurbo::Affine;
+
+use crate::geom::AffineExt;
+use crate::index::Query;
+use crate::ink::ANTIALIAS_MARGIN;
+use crate::scene::{GroupNode, Node};
+use crate::style::Units;
+use crate::{Aabb, Camera, Content, Obb};
+
+/// An exact test of a stroke in pixels is made for paths of up to this many segments.
+const SHORT_PATH: usize = 256;
+
+/// A space in the scene, as a camera sees it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Frame {
+    /// To scene units, less the camera's centre.
+    pub relative: Affine,
+    pub to_pixels: Affine,
+    /// The pixels whose content is needed: those in view, less clips, and more for effects.
+    pub window: Aabb,
+    /// The innermost copy of an instance that it lies in, as a position in the record's list.
+    pub copy: Option<u32>,
+    pub in_mask: bool,
+    /// Whether an effect resamples its picture, so that its pixels are not the screen's.
+    pub in_effect: bool,
+    /// Whether a clip, and not the view's edge, is what cuts its content.
+    pub clipped: bool,
+}
+
+impl Frame {
+    pub fn of_camera(camera: &Camera, window: Aabb) -> Self {
+        let relative = Affine::translate(-camera.center.to_vec2());
+        Self {
+            relative,
+            to_pixels: camera.transform(),
+            window,
+            copy: None,
+            in_mask: false,
+            in_effect: false,
+            clipped: false,
+        }
+    }
+
+    #[inline]
+    pub fn inside(&self, lens: Affine, transform: Affine) -> Self {
+        if transform == Affine::IDENTITY {
+            return *self;
+        }
+        let relative = self.relative * transform;
+        Self { relative, to_pixels: lens * relative, ..*self }
+    }
+
+    /// For a layer in this frame: the whole pixels that it may paint and that are needed, and the
+    /// frame of its children.
+    pub fn through_layer(&self, group: &GroupNode) -> (Aabb, Self) {
+        let area = group.state.ink.on_screen(self.to_pixels).round_out().intersection(self.window);
+        let area = if area.area() > 0.0 { area } else { Aabb::EMPTY };
+        let mut inner = Self { window: area, ..*self };
+        if let Some(filter) = &group.filter {
+            (inner.window, inner.in_effect) =
+                (filter.reach.feeding(area, self.to_pixels).round_out(), true);
+        } else if group.state.form.clip_cuts {
+            inner.clipped |= !area
+                .contains(group.state.content.on_screen(self.to_pixels).intersection(self.window));
+        }
+        (area, inner)
+    }
+
+    /// The window with the margin for antialiasing, and for the digits that a far view loses.
+    #[inline]
+    fn padded_window(&self) -> Aabb {
+        let far = self.to_pixels.translation();
+        self.window.expand(ANTIALIAS_MARGIN + (far.x.abs() + far.y.abs()) * 4.0 * f64::EPSILON)
+    }
+
+    /// The window in this space, and the most units that a pixel spans. `None` if it is flattened.
+    #[inline]
+    pub fn local_window(&self) -> Option<(Obb, f64)> {
+        let inverse = self.to_pixels.invert()?;
+        Some((Obb::new(self.padded_window(), inverse), inverse.max_scale()))
+    }
+
+    #[inline]
+    pub fn query(&self) -> Option<Query> {
+        self.local_window().map(|(window, pixel_size)| Query::new(window).pixel_size(pixel_size))
+    }
+
+    /// Whether a node whose box in this space touches the window also does so by its oriented box,
+    /// and by the real joins of a stroke in pixels.
+    pub fn refine<K>(&self, node: &Node<K>) -> bool {
+        let (entry, options) = (node.entry(), node.options());
+        let window = self.padded_window();
+        let on_screen = entry.bounds.transform(self.to_pixels).expand(entry.margin.into());
+        if !entry.bounds.is_finite() || window.contains(on_screen) {
+            return true;
+        }
+        let host_margin = options.margin * self.to_pixels.max_scale() * std::f64::consts::SQRT_2;
+        let Obb { local, transform } = node.stored.oriented_ink();
+        let turned = Obb::new(local, self.to_pixels * transform);
+        if !window.intersects(on_screen)
+            || !turned.touches(window.expand(f64::from(entry.margin) + host_margin))
+        {
+            return false;
+        }
+        let Content::Shape(shape) = node.stored.content() else { return true };
+        let is_short = !matches!(shape.geometry(), crate::Geometry::Path(path) if path.segment_count() > SHORT_PATH);
+        let has_loose_margin =
+            shape.pen().is_some_and(|pen| pen.units == Units::Pixels) && shape.effects().is_empty();
+        !(has_loose_margin && is_short)
+            || shape
+                .screen_bounds(self.to_pixels)
+                .intersects(window.expand(options.pixel_margin + host_margin))
+    }
+}

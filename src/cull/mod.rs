@@ -1,0 +1,65 @@
+//! What a camera needs of a scene: the draw list, and the culls that shorten it.
+
+mod coverage;
+mod damage;
+mod detail;
+mod explain;
+mod frame;
+mod list;
+mod occlusion;
+mod steps;
+mod view;
+mod walk;
+
+pub use detail::Cluster;
+pub use explain::Verdict;
+pub(crate) use frame::Frame;
+pub use list::{DrawList, Stats};
+pub(crate) use list::{LeafRef, Op, Record, span};
+pub use steps::{InstanceCopy, Layer, Leaf, LeafContent, Step, Steps};
+pub use view::{CullMode, Transitions, View};
+
+use crate::{Aabb, Camera, Scene};
+
+impl<K> Scene<K> {
+    /// What must be drawn for the camera's picture, in paint order.
+    ///
+    /// The list lives in `view`, which allocates nothing once it is warm.
+    pub fn cull<'a>(&'a self, camera: &Camera, view: &'a mut View) -> DrawList<'a, K> {
+        self.cull_area(camera, camera.viewport(), view)
+    }
+
+    /// As [`Self::cull`], for a box of the picture's pixels: a tile, or a [damaged](Self::damage) part.
+    pub fn cull_area<'a>(
+        &'a self,
+        camera: &Camera,
+        area: Aabb,
+        view: &'a mut View,
+    ) -> DrawList<'a, K> {
+        let area = if camera.is_valid() && !area.is_nan() {
+            area.round_out().intersection(camera.viewport())
+        } else {
+            Aabb::EMPTY
+        };
+        let mut window = area;
+        loop {
+            walk::walk(self, camera, window, view.mode, view);
+            // A backdrop effect in view reads what is beside it, which may hold further ones.
+            let needed = if self.has_backdrops() {
+                damage::feeding_backdrops(self, &view.record, area)
+            } else {
+                area
+            };
+            if window.contains(needed) {
+                break;
+            }
+            window = window.merge(needed);
+        }
+        view.record.area = area;
+        if view.mode >= CullMode::Exact && view.ordered {
+            view.occlusion.cull(self, &mut view.record, window);
+        }
+        view.record.finish(self);
+        view.list(self)
+    }
+}

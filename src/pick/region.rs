@@ -1,0 +1,75 @@
+use std::f64::consts::TAU;
+
+use kurbo::{Affine, Point, Vec2};
+use peniko::Fill;
+
+use super::Pick;
+use crate::outline::Polygons;
+use crate::{Aabb, Obb};
+
+/// The corners of the polygon that stands for a point's tolerance.
+const DISC_CORNERS: u32 = 48;
+
+/// A pick's point or polygon, relative to its centre.
+#[derive(Debug, Default)]
+pub(super) struct Region {
+    /// The scene point that all else is relative to.
+    pub origin: Vec2,
+    pub bounds: Aabb,
+    /// A point's tolerance; `None` for a polygon.
+    pub radius: Option<f64>,
+    /// Made for a point only when a test needs it.
+    pub polygon: Polygons,
+    is_box: bool,
+    pub contain: bool,
+    pub zoom: f64,
+}
+
+impl Region {
+    /// False if the pick can touch nothing.
+    #[inline]
+    pub fn set(&mut self, pick: &Pick) -> bool {
+        let bounds = Aabb::of_points(pick.points.iter().copied());
+        self.origin = bounds.center().to_vec2();
+        self.radius = pick.is_point.then_some(pick.tolerance);
+        self.bounds = bounds.translate(-self.origin).expand(self.radius.unwrap_or(0.0));
+        (self.contain, self.zoom) = (pick.contain && !pick.is_point, pick.zoom);
+        self.is_box = pick.points[..] == bounds.corners();
+        self.polygon.clear();
+        let is_valid = bounds.is_finite()
+            && pick.points.iter().all(|point| point.is_finite())
+            && pick.zoom > 0.0;
+        if is_valid && !pick.is_point {
+            self.polygon
+                .push(pick.points.iter().map(|&point| point - self.origin), Aabb::EVERYTHING);
+        }
+        is_valid
+    }
+
+    /// Whether the box is wholly inside a polygon (true) or outside it (false), if that is plain.
+    #[inline]
+    pub fn side_of(&self, bounds: Aabb) -> Option<bool> {
+        if !bounds.intersects(self.bounds) {
+            return Some(false);
+        } else if self.is_box {
+            return self.bounds.contains(bounds).then_some(true);
+        }
+        let crosses = |(a, b): (Point, Point)| {
+            let along = Affine::new([b.x - a.x, b.y - a.y, a.y - b.y, b.x - a.x, a.x, a.y]);
+            Aabb::from_corners(a, b).intersects(bounds)
+                && Obb::new(Aabb::new(0.0, 0.0, 1.0, 0.0), along).touches(bounds)
+        };
+        (!self.polygon.edges().any(crosses))
+            .then(|| self.polygon.contains(bounds.min, Fill::NonZero))
+    }
+
+    pub fn make_polygon(&mut self) {
+        if let (Some(radius), true) = (self.radius, self.polygon.points().is_empty()) {
+            let count = if radius > 0.0 { DISC_CORNERS } else { 1 };
+            let corners = (0..count).map(|at| {
+                (Vec2::from_angle(TAU * f64::from(at) / f64::from(count)) * radius).to_point()
+            });
+            self.polygon.push(corners, Aabb::EVERYTHING);
+        }
+    }
+}
