@@ -1,0 +1,301 @@
+//! Meshes that stay on the GPU.
+//!
+//! They are appended to pages in the order that they are first drawn, so neighbours in a list tend
+//! to be neighbours in a buffer, and share a draw call. Pages are evicted whole.
+
+use std::ops::Range;
+
+use kurbo::Point;
+
+use super::GpuError;
+use crate::mesh::{Mesh, Vertex};
+use crate::{HashMap, NodeId};
+
+/// The first page has room for this many vertices, and each next one for twice as many.
+const PAGE_VERTICES: Range<u64> = 1 << 12..1 << 19;
+const INDICES_A_VERTEX: u64 = 3;
+const SLOTS_A_BLOCK: usize = 64;
+
+/// All that a mesh depends on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct MeshKey {
+    pub node: NodeId,
+    pub version: u32,
+    /// The zoom step: the scale is two to this power.
+    pub step: i16,
+    pub form: MeshForm,
+}
+
+/// Which of a node's meshes it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum MeshForm {
+    /// A solid fill and stroke together.
+    Whole,
+    Dot,
+    Fill,
+    Stroke {
+        may_overlap: bool,
+    },
+    /// The fill in white, to cut an aligned stroke by.
+    Silhouette,
+    Clip,
+}
+
+/// What else tells a mesh apart, for the few that need more than a key.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Variant {
+    /// A chunk's cell, and the bits of the cell's size.
+    pub chunk: Option<([i64; 2], [u64; 2])>,
+    /// The bits of the exact linear transform.
+    pub exact: [u32; 4],
+    pub clip_part: u32,
+}
+
+/// Where a mesh is, and the point of the shape's space at its origin.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Resident {
+    pub page: PageId,
+    pub first: u32,
+    pub count: u32,
+    pub origin: Point,
+}
+
+/// A page's position, and a number that tells it from earlier ones there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct PageId(u16, u32);
+
+#[derive(Debug)]
+pub(super) struct Page {
+    pub vertices: wgpu::Buffer,
+    pub indices: wgpu::Buffer,
+    serial: u32,
+    last_used: u64,
+    /// How many indices the frame that last used it drew.
+    drawn: u64,
+}
+
+impl Page {
+    fn bytes(&self) -> u64 {
+        self.vertices.size() + self.indices.size()
+    }
+}
+
+type Block = Box<[Option<(MeshKey, Resident)>; SLOTS_A_BLOCK]>;
+
+#[derive(Debug)]
+pub(super) struct Meshes {
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    pages: Vec<Option<Page>>,
+    /// The page being filled, the vertices and indices that it has been sent, and those that wait.
+    open: Option<(PageId, [u64; 2])>,
+    waiting: Mesh,
+    next_capacity: u64,
+    pages_made: u32,
+    frame: u64,
+    /// Each node's latest plain mesh, by slot: the hot path needs no hash.
+    latest: Vec<Option<Block>>,
+    others: HashMap<(MeshKey, Variant), Resident>,
+}
+
+impl Meshes {
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+        Self {
+            device: device.clone(),
+            queue: queue.clone(),
+            pages: Vec::new(),
+            open: None,
+            waiting: Mesh::new(),
+            next_capacity: PAGE_VERTICES.start,
+            pages_made: 0,
+            frame: 0,
+            latest: Vec::new(),
+            others: HashMap::default(),
+        }
+    }
+
+    #[inline]
+    pub fn page(&self, PageId(at, serial): PageId) -> Option<&Page> {
+        self.pages[usize::from(at)].as_ref().filter(|page| page.serial == serial)
+    }
+
+    /// Notes that this frame draws so many of a page's indices.
+    pub fn touch(&mut self, PageId(at, _): PageId, indices: u64) {
+        if let Some(page) = &mut self.pages[usize::from(at)] {
+            page.drawn = indices + if page.last_used == self.frame { page.drawn } else { 0 };
+            page.last_used = self.frame;
+        }
+    }
+
+    /// The mesh that was last [set](Self::set_latest) for a slot, whatever its key.
+    #[inline]
+    pub fn latest(&self, slot: u32) -> Option<&(MeshKey, Resident)> {
+        let block = self.latest.get(slot as usize / SLOTS_A_BLOCK)?.as_ref()?;
+        block[slot as usize % SLOTS_A_BLOCK]
+            .as_ref()
+            .filter(|latest| self.page(latest.1.page).is_some())
+    }
+
+    pub fn set_latest(&mut self, key: MeshKey, resident: Resident) {
+        let (block, at) =
+            (key.node.slot() as usize / SLOTS_A_BLOCK, key.node.slot() as usize % SLOTS_A_BLOCK);
+        if self.latest.len() <= block {
+            self.latest.resize_with(block + 1, || None);
+        }
+        let before = self.latest[block].get_or_insert_with(|| Box::new([None; SLOTS_A_BLOCK]))[at]
+            .replace((key, resident));
+        if let Some((old, resident)) = before.filter(|(old, mesh)| {
+            (old.node, old.version) == (key.node, key.version) && self.page(mesh.page).is_some()
+        }) {
+            self.keep(old, Variant::default(), resident);
+        }
+    }
+
+    pub fn find(&self, key: MeshKey, variant: Variant) -> Option<Resident> {
+        self.others
+            .get(&(key, variant))
+            .copied()
+            .filter(|resident| self.page(resident.page).is_some())
+    }
+
+    pub fn keep(&mut self, key: MeshKey, variant: Variant, resident: Resident) {
+        self.others.insert((key, variant), resident);
+    }
+
+    /// Finds a mesh room. It reaches the GPU with [`Self::upload`].
+    pub fn add(&mut self, mesh: &Mesh, origin: Point) -> Result<Resident, GpuError> {
+        // An empty mesh takes some room too, so that eviction also bounds the keys of those.
+        let needed = [mesh.vertices.len().max(4) as u64, mesh.indices.len() as u64];
+        let used = |sent: [u64; 2], waiting: &Mesh| {
+            [sent[0] + waiting.vertices.len() as u64, sent[1] + waiting.indices.len() as u64]
+        };
+        let has_room = |&(id, sent): &(PageId, [u64; 2])| {
+            let [vertices, indices] = used(sent, &self.waiting);
+            self.page(id).is_some_and(|page| {
+                (vertices + needed[0]) * size_of::<Vertex>() as u64 <= page.vertices.size()
+                    && (indices + needed[1]) * 4 <= page.indices.size()
+            })
+        };
+        let (page, sent) = match self.open.filter(has_room) {
+            Some(open) => open,
+            None => self.open_page(needed)?,
+        };
+        let [base, first] = used(sent, &self.waiting).map(|count| count as u32);
+        self.waiting.vertices.extend_from_slice(&mesh.vertices);
+        self.waiting.vertices.resize(
+            self.waiting.vertices.len() + needed[0] as usize - mesh.vertices.len(),
+            bytemuck::Zeroable::zeroed(),
+        );
+        self.waiting.indices.extend(mesh.indices.iter().map(|index| base + index));
+        Ok(Resident { page, first, count: mesh.indices.len() as u32, origin })
+    }
+
+    fn open_page(&mut self, needed: [u64; 2]) -> Result<(PageId, [u64; 2]), GpuError> {
+        self.upload();
+        let sizes = [
+            needed[0].max(self.next_capacity) * size_of::<Vertex>() as u64,
+            needed[1].max(self.next_capacity * INDICES_A_VERTEX) * 4,
+        ];
+        let at = self.pages.iter().position(Option::is_none).unwrap_or(self.pages.len());
+        let position = u16::try_from(at)
+            .ok()
+            .filter(|_| sizes.iter().all(|&size| size <= self.device.limits().max_buffer_size));
+        let position = position.ok_or(GpuError::TooMany("triangles"))?;
+        let buffer = |size, usage| {
+            let usage = usage | wgpu::BufferUsages::COPY_DST;
+            self.device.create_buffer(&wgpu::BufferDescriptor {
+                label: Some("cull2d meshes"),
+                size,
+                usage,
+                mapped_at_creation: false,
+            })
+        };
+        let (vertices, indices) = (
+            buffer(sizes[0], wgpu::BufferUsages::VERTEX),
+            buffer(sizes[1], wgpu::BufferUsages::INDEX),
+        );
+        self.pages_made = self.pages_made.wrapping_add(1);
+        self.pages.resize_with(self.pages.len().max(at + 1), || None);
+        self.pages[at] = Some(Page {
+            vertices,
+            indices,
+            serial: self.pages_made,
+            last_used: self.frame,
+            drawn: 0,
+        });
+        self.next_capacity = (self.next_capacity * 2).min(PAGE_VERTICES.end);
+        Ok(*self.open.insert((PageId(position, self.pages_made), [0; 2])))
+    }
+
+    /// Sends the meshes that wait.
+    pub fn upload(&mut self) {
+        let Some((id, [vertices, indices])) =
+            self.open.filter(|_| !self.waiting.vertices.is_empty())
+        else {
+            return;
+        };
+        if let Some(page) = self.page(id) {
+            self.queue.write_buffer(
+                &page.vertices,
+                vertices * size_of::<Vertex>() as u64,
+                bytemuck::cast_slice(&self.waiting.vertices),
+            );
+            self.queue.write_buffer(
+                &page.indices,
+                indices * 4,
+                bytemuck::cast_slice(&self.waiting.indices),
+            );
+        }
+        self.open = Some((
+            id,
+            [
+                vertices + self.waiting.vertices.len() as u64,
+                indices + self.waiting.indices.len() as u64,
+            ],
+        ));
+        self.waiting.clear();
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.pages.iter().flatten().map(Page::bytes).sum()
+    }
+
+    /// Evicts down to the budget, and starts a frame. Pages that the last frame did not use go
+    /// first, oldest first. Then go those that it used little of, whose meshes are made again, packed.
+    pub fn next_frame(&mut self, budget: u64) {
+        let mut bytes = self.bytes();
+        if bytes > budget {
+            let open = self.open.map(|open| open.0.1);
+            let is_spare = |page: &Page| {
+                page.last_used < self.frame
+                    || (Some(page.serial) != open
+                        && page.drawn * 4 * 8 < page.indices.size()
+                        && page.drawn * 8 * size_of::<Vertex>() as u64 <= page.vertices.size())
+            };
+            let mut spare: Vec<_> = self
+                .pages
+                .iter()
+                .enumerate()
+                .filter_map(|(at, page)| {
+                    page.as_ref()
+                        .filter(|page| is_spare(page))
+                        .map(|page| (page.last_used, page.drawn, at))
+                })
+                .collect();
+            spare.sort_unstable();
+            for &(.., at) in &spare {
+                bytes -= self.pages[at].take_if(|_| bytes > budget).map_or(0, |page| page.bytes());
+            }
+            if !spare.is_empty() {
+                let mut others = std::mem::take(&mut self.others);
+                others.retain(|_, resident| self.page(resident.page).is_some());
+                self.others = others;
+            }
+        }
+        // A page is the unit of eviction, so it stays a small share of what is kept.
+        let vertex_bytes = size_of::<Vertex>() as u64 + 4 * INDICES_A_VERTEX;
+        self.next_capacity =
+            self.next_capacity.min(budget / 8 / vertex_bytes).max(PAGE_VERTICES.start);
+        self.frame += 1;
+    }
+}

@@ -1,0 +1,279 @@
+//! Runs of leaves: the quick loop over plain shapes, and the leaves that are not shapes.
+
+use kurbo::{Affine, Point, Vec2};
+
+use super::layers::{Layer, Subject};
+use super::shapes::{Step, is_plain, mesh_params};
+use super::{Context, Job, Picture, Placed, Planner};
+use crate::cull::{Cluster, LeafRef};
+use crate::geom::AffineExt;
+use crate::gpu::commands::Call;
+use crate::gpu::meshes::{MeshForm, MeshKey, Resident, Variant};
+use crate::gpu::params::Params;
+use crate::gpu::pipelines::Program;
+use crate::gpu::sheets::{Source, Spot};
+use crate::gpu::{GpuError, HostLeaf};
+use crate::scene::{Node, Painter, Stored};
+use crate::style::Units;
+use crate::{Aabb, Content, mesh};
+
+/// A painter's leaf is cut into equal tiles of at most this side.
+const TILE_SIDE: f64 = 1024.0;
+/// Its position is rounded to this share of a pixel, so that a pan by whole pixels finds its tiles.
+const TILE_PHASES: f64 = 64.0;
+
+impl<K> Planner<'_, K> {
+    /// Draws leaves that have one mesh each, up to the first that does not, and returns how many.
+    pub(super) fn simple_leaves(
+        &mut self,
+        frame: u32,
+        leaves: &[u32],
+        context: &Context,
+    ) -> Result<usize, GpuError> {
+        let (scene, relative) = (self.list.scene, self.list.record.frames[frame as usize].relative);
+        let Some(&first) = leaves.first().filter(|_| context.alpha == 1.0) else { return Ok(0) };
+        let to_pixels = context.lens * relative;
+        let (shared_step, keeps_angles) = (Step::of(to_pixels), to_pixels.keeps_angles());
+        let group_box = || {
+            scene.node(LeafRef(first).slot()).parent().map_or(Aabb::EVERYTHING, |group| {
+                scene.group(group).state.content.on_screen(to_pixels)
+            })
+        };
+        let clip = context.clip.and_then(|_| context.clip_for(group_box()));
+        let program = if clip.is_some() { Program::Cut } else { Program::Plain };
+        // The parameters of the last mesh that lay in the group's own space, with its origin and step.
+        let mut shared: Option<(Point, Step, u32)> = None;
+
+        for (done, leaf) in leaves.iter().map(|&leaf| LeafRef(leaf)).enumerate() {
+            let node = scene.node(leaf.slot());
+            let placement = if matches!(node.stored, Stored::Simple(_)) {
+                None
+            } else {
+                Some(node.stored.transform()).filter(|own| *own != Affine::IDENTITY)
+            };
+            let step = placement.map_or(shared_step, |own| Step::of(to_pixels * own));
+            let form = if leaf.is_tiny() { MeshForm::Dot } else { MeshForm::Whole };
+            let key =
+                MeshKey { node: node.id(leaf.slot()), version: node.version, step: step.0, form };
+            // A stroke in pixels has a plain mesh only while circles stay circles.
+            if !placement.map_or(keeps_angles, |own| (to_pixels * own).keeps_angles())
+                && matches!(node.stored.content(), Content::Shape(shape) if shape.pen().is_some_and(|pen| pen.units == Units::Pixels))
+            {
+                return Ok(done);
+            }
+            let (step, resident) = match self.frame.meshes.latest(leaf.slot()) {
+                Some((latest, resident)) if *latest == key => (step, *resident),
+                _ if !leaf.is_tiny()
+                    && !matches!(node.stored.content(), Content::Shape(shape) if is_plain(shape, &node.stored, step)) =>
+                {
+                    return Ok(done);
+                }
+                _ => match self.plain_mesh(key, node)? {
+                    Some(found) => found,
+                    None => continue,
+                },
+            };
+            let params = match shared {
+                Some((origin, last_step, params))
+                    if placement.is_none() && (origin, last_step) == (resident.origin, step) =>
+                {
+                    params
+                }
+                _ => {
+                    let params = self.frame.keep_params(mesh_params(
+                        context.lens,
+                        placement.map_or(relative, |own| relative * own),
+                        resident.origin,
+                        step,
+                        1.0,
+                        clip,
+                    ));
+                    shared = placement.is_none().then_some((resident.origin, step, params));
+                    params
+                }
+            };
+            self.frame.draw_mesh(program, params, 0, &resident);
+        }
+        Ok(leaves.len())
+    }
+
+    /// Finds or makes a leaf's one mesh. Once time is up, one from another zoom does, or none.
+    #[inline(never)]
+    fn plain_mesh(
+        &mut self,
+        key: MeshKey,
+        node: &Node<K>,
+    ) -> Result<Option<(Step, Resident)>, GpuError> {
+        let step = Step(key.step);
+        if !self.frame.stats.is_final
+            || (self.frame.stats.meshes_made % 16 == 15
+                && self.frame.deadline.is_some_and(|deadline| std::time::Instant::now() > deadline))
+        {
+            self.frame.stats.is_final = false;
+            let stale = self
+                .frame
+                .meshes
+                .latest(key.node.slot())
+                .filter(|(stale, _)| (stale.node, stale.version) == (key.node, key.version));
+            return Ok(stale.map(|(stale, resident)| (Step(stale.step), *resident)));
+        }
+        let resident =
+            match (self.frame.meshes.find(key, Variant::default()), node.stored.content()) {
+                (Some(resident), _) => resident,
+                (None, Content::Shape(shape)) if key.form == MeshForm::Whole => {
+                    self.whole_mesh(key, shape)?
+                }
+                (None, _) => {
+                    let space = step.space(node.stored.oriented_ink().local);
+                    let to_mesh = Affine::scale(space.scale).pre_translate(-space.origin.to_vec2());
+                    let cluster = Cluster::of_leaf(
+                        node,
+                        to_mesh.linear() * node.stored.transform().linear().inverse(),
+                    );
+                    let side = (cluster.size[0] * cluster.size[1]).max(cluster.ink[3]).sqrt();
+                    self.make_mesh(key.node, space.origin, |_, mesh| {
+                        mesh::dot(
+                            to_mesh * node.stored.oriented_ink().local.center(),
+                            side.into(),
+                            cluster.color().to_rgba8(),
+                            mesh,
+                        );
+                        Ok(())
+                    })?
+                }
+            };
+        self.frame.meshes.set_latest(key, resident);
+        Ok(Some((step, resident)))
+    }
+
+    pub(super) fn other_leaf(
+        &mut self,
+        leaf: u32,
+        frame: u32,
+        context: &Context,
+    ) -> Result<(), GpuError> {
+        let leaf = Placed { slot: LeafRef(leaf).slot(), frame };
+        let node = self.list.scene.node(leaf.slot);
+        let to_pixels = context.lens * self.relative(leaf);
+        match node.stored.content() {
+            Content::Shape(shape) if shape.effects().is_empty() => {
+                self.jobs.push(Job::Shape { leaf, context: *context })
+            }
+            Content::Shape(shape) => {
+                if let Some((rect, radius)) = shape.shadow_box() {
+                    self.box_shadows(shape, rect, radius, to_pixels, context);
+                    self.jobs.push(Job::Shape { leaf, context: *context });
+                    return Ok(());
+                }
+                let ink = crate::ink::Ink {
+                    bounds: node.stored.oriented_ink().local,
+                    ..node.stored.ink()
+                };
+                let context = Context {
+                    window: ink.on_screen(to_pixels).round_out().intersection(context.window),
+                    ..*context
+                };
+                if context.window.area() > 0.0 {
+                    let filter = Some((leaf.slot, shape.painted_quickly(), ink, to_pixels));
+                    self.layer(Layer { filter, ..Layer::of(Subject::Shape(leaf), context) })?;
+                }
+            }
+            Content::Custom(custom) => match custom.painter() {
+                Some(painter) => {
+                    self.painted_leaf(leaf.slot, &**painter, custom.bounds(), to_pixels, context)
+                }
+                None => self.frame.draw_host(HostLeaf {
+                    node: node.id(leaf.slot),
+                    to_clip: to_pixels,
+                    target: self.frame.target,
+                }),
+            },
+            Content::Group(_) | Content::Instance(_) => unreachable!("a list's leaves are leaves"),
+        }
+        Ok(())
+    }
+
+    /// From a leaf's own space to scene units less the camera's centre.
+    pub(super) fn relative(&self, leaf: Placed) -> Affine {
+        self.list.record.frames[leaf.frame as usize].relative
+            * self.list.scene.node(leaf.slot).stored.transform()
+    }
+
+    fn painted_leaf(
+        &mut self,
+        slot: u32,
+        painter: &dyn Painter,
+        bounds: Aabb,
+        to_pixels: Affine,
+        context: &Context,
+    ) {
+        let whole = to_pixels.translation().round();
+        let to_near = to_pixels.with_translation(
+            ((to_pixels.translation() - whole) * TILE_PHASES).round() / TILE_PHASES + Vec2::ZERO,
+        );
+        let area = bounds.transform(to_near).expand(0.5).round_out();
+        let needed = area.intersection(context.window.translate(-whole));
+        if needed.area() <= 0.0 || !area.is_finite() {
+            return;
+        }
+        self.frame.stats.rasterized += 1;
+        let node = self.list.scene.node(slot);
+        let side = |length: f64| (length / (length / TILE_SIDE).ceil()).ceil();
+        let size = Vec2::new(side(area.width()), side(area.height()));
+        let cells = needed
+            .translate(-area.min.to_vec2())
+            .transform(Affine::scale_non_uniform(size.x.recip(), size.y.recip()))
+            .expand(-1e-9)
+            .round_out();
+        // Culling goes by the oriented box, so what a painter spills outside that is cut off.
+        let own_clip = crate::gpu::params::InlineClip::new(
+            bounds.expand(0.5 / to_pixels.max_scale()),
+            0.0,
+            to_pixels,
+        )
+        .filter(|_| !to_pixels.keeps_axes());
+        for cell in (0..cells.area() as u32).map(f64::from) {
+            let (column, row) =
+                (cells.min.x + cell % cells.width(), cells.min.y + (cell / cells.width()).floor());
+            let tile = Aabb::from_xywh(
+                area.min.x + column * size.x,
+                area.min.y + row * size.y,
+                size.x,
+                size.y,
+            );
+            let to_tile = to_near.then_translate(-tile.min.to_vec2());
+            let (texture, is_new) = self.frame.uploads.tile(
+                (node.id(slot), node.version),
+                painter,
+                to_tile,
+                [size.x as u32, size.y as u32],
+                &mut self.frame.textures,
+            );
+            self.frame.stats.tiles_painted += usize::from(is_new);
+            let picture = Picture::new(
+                Spot { source: Source::Texture(texture), corner: Vec2::ZERO, depth: 0 },
+                tile.translate(whole),
+            );
+            self.frame.draw_picture(
+                &picture,
+                needed.translate(whole),
+                context.alpha,
+                context.clip.as_ref().or(own_clip.as_ref()),
+                false,
+            );
+        }
+    }
+
+    pub(super) fn stand_ins(&mut self, clusters: &[Cluster], context: &Context) {
+        // They are never under an effect, so the surface's pixels are the camera's but for a shift.
+        let shift = (context.lens.translation() - self.list.record.lens.translation()).round();
+        let start = self.frame.data.len();
+        let tiles =
+            self.frame.splatter.splat(clusters, shift, context.window, &mut self.frame.data);
+        let mut params = Params::new([0.0; 4], context.alpha, context.clip.as_ref());
+        [params.style[2], params.style[3]] = [(start >> 16) as f32, (start & 0xffff) as f32];
+        if tiles > 0 {
+            self.frame.draw(Program::StandIns, params, Call::Quads(tiles), [None; 2]);
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! The parameters of gradients, images and closed-form shadows.
+
+use kurbo::{Affine, Vec2};
+use peniko::{Extend, GradientKind, ImageQuality};
+
+use super::{Context, Planner, Resources};
+use crate::geom::AffineExt;
+use crate::gpu::commands::Call;
+use crate::gpu::params::{Params, edges, linear, pair, row};
+use crate::gpu::pipelines::{PaintKind, Program};
+use crate::gpu::sheets::Source;
+use crate::ink::BLUR_REACH;
+use crate::style::{Gradient, Image};
+use crate::{Aabb, Effect, Paint, Shape};
+
+/// A shadow is at least this soft, in pixels, which antialiases it within the margin of its box.
+const SHARPEST_SHADOW: f64 = 0.3;
+
+impl Resources {
+    /// Fills in a paint's rows, and returns its kind, unless it is solid, and its textures. `None`
+    /// if its transform flattens it. `to_shape` leads from pixels to the shape's space.
+    pub(super) fn paint(
+        &mut self,
+        paint: &Paint,
+        to_shape: Affine,
+        params: &mut Params,
+    ) -> Option<(Option<PaintKind>, u32)> {
+        match paint {
+            Paint::Solid(_) => Some((None, 0)),
+            Paint::Gradient(gradient) => Some((
+                Some(self.gradient(gradient, gradient.transform.invert()? * to_shape, params)),
+                0,
+            )),
+            Paint::Image(image) => {
+                let (kind, source) =
+                    self.image(image, image.transform.invert()? * to_shape, params);
+                Some((Some(kind), self.keep_inputs([Some(source), None])))
+            }
+        }
+    }
+
+    fn gradient(&mut self, gradient: &Gradient, to_own: Affine, params: &mut Params) -> PaintKind {
+        // To a space where the gradient starts at the origin and runs along x, with this as its unit.
+        let along = |start: kurbo::Point, direction: Vec2, unit: f64| {
+            let Vec2 { x, y } =
+                if direction == Vec2::ZERO { Vec2::new(1.0, 0.0) } else { direction.normalize() }
+                    / unit;
+            Affine::new([x, -y, y, x, 0.0, 0.0]) * to_own.then_translate(-start.to_vec2())
+        };
+        let (kind, map, form) = match gradient.kind {
+            GradientKind::Linear(line) => (
+                PaintKind::Linear,
+                along(line.start, line.end - line.start, line.start.distance(line.end)),
+                [0.0; 4],
+            ),
+            GradientKind::Radial(cone) => {
+                let lengths = [
+                    cone.start_radius.into(),
+                    cone.end_radius.into(),
+                    cone.start_center.distance(cone.end_center),
+                    0.0,
+                ];
+                let unit = (lengths[1] - lengths[0]).abs().max(lengths[2]);
+                (
+                    PaintKind::Radial,
+                    along(cone.start_center, cone.end_center - cone.start_center, unit),
+                    row(lengths.map(|length| length / unit)),
+                )
+            }
+            GradientKind::Sweep(sweep) => (
+                PaintKind::Sweep,
+                along(sweep.center, Vec2::ZERO, 1.0),
+                [sweep.start_angle, sweep.end_angle, 0.0, 0.0],
+            ),
+        };
+        // As in SVG, a gradient of no length is its last colour.
+        let is_point = !map.is_finite() || (kind == PaintKind::Sweep && form[0] == form[1]);
+        let stops = &gradient.stops[if is_point { gradient.stops.len() - 1 } else { 0 }..];
+        let (kind, map) =
+            if is_point { (PaintKind::Linear, Affine::IDENTITY) } else { (kind, map) };
+        let first = self.data.len() / 2;
+        self.data.extend(stops.iter().flat_map(|(offset, color)| {
+            [offset.to_bits(), u32::from_le_bytes(color.to_rgba8().to_u8_array())]
+        }));
+        let extend = match gradient.extend {
+            Extend::Pad => 0.0,
+            Extend::Repeat => 1.0,
+            Extend::Reflect => 2.0,
+        };
+        let origin = pair(map.translation(), Vec2::new(first as f64, stops.len() as f64));
+        params.set(
+            7,
+            [linear(map), origin, form, [extend, f32::from(gradient.premultiplied), 0.0, 0.0]],
+        );
+        kind
+    }
+
+    fn image(&mut self, image: &Image, to_own: Affine, params: &mut Params) -> (PaintKind, Source) {
+        let id = self.uploads.image(image, &mut self.textures);
+        let texture = self.textures.view(id).texture();
+        let map = to_own.then_scale_non_uniform(
+            f64::from(texture.width()) / f64::from(image.data.width),
+            f64::from(texture.height()) / f64::from(image.data.height),
+        );
+        // Bilinear taps already span two texels, so the next level is not needed until then.
+        let level = map.determinant().abs().log2() / 2.0 - 0.5;
+        params.set(7, [linear(map), pair(map.translation(), Vec2::new(level.max(0.0), 0.0))]);
+        let kind = match image.quality {
+            ImageQuality::Low if level <= 0.0 => PaintKind::Nearest,
+            ImageQuality::High if level < -0.5 - 1e-6 => PaintKind::Bicubic,
+            _ => PaintKind::Smooth,
+        };
+        (kind, Source::Texture(id))
+    }
+}
+
+impl<K> Planner<'_, K> {
+    /// Draws the shadows of a shape whose silhouette is this round rectangle.
+    pub(super) fn box_shadows(
+        &mut self,
+        shape: &Shape,
+        rect: Aabb,
+        radius: f64,
+        to_pixels: Affine,
+        context: &Context,
+    ) {
+        for effect in shape.effects() {
+            let Effect::DropShadow(shadow) = effect else { continue };
+            let (cast, sigma) = (
+                rect.translate(shadow.offset).expand(shadow.spread),
+                shadow.sigma.max(SHARPEST_SHADOW / to_pixels.max_scale()),
+            );
+            let area = cast
+                .expand(BLUR_REACH * sigma)
+                .transform(to_pixels)
+                .round_out()
+                .intersection(context.window);
+            let Some(inverse) =
+                to_pixels.linear().invert().filter(|_| area.area() > 0.0 && cast.area() > 0.0)
+            else {
+                continue;
+            };
+            // As in CSS, a sharp corner stays sharp under a spread.
+            let radius = if radius > 0.0 {
+                (radius + shadow.spread).clamp(0.0, cast.size().min_side() / 2.0)
+            } else {
+                0.0
+            };
+            let axes = inverse.then_scale(sigma.recip());
+            let sides =
+                Aabb::from_corners(axes * (to_pixels * cast.min), axes * (to_pixels * cast.max));
+            let mut params = Params::new(edges(area), context.alpha, context.clip.as_ref());
+            params.set(
+                5,
+                [
+                    linear(axes),
+                    edges(sides),
+                    shadow.color.premultiply().components,
+                    row([radius / sigma, 0.0, 0.0, 0.0]),
+                ],
+            );
+            self.frame.draw(Program::Shadow, params, Call::Quads(1), [None; 2]);
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Which images and painted tiles are already textures.
+
+use kurbo::Affine;
+
+use super::textures::{TextureId, Textures};
+use crate::scene::Painter;
+use crate::style::Image;
+use crate::{HashMap, NodeId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Key {
+    Image(u64, [u32; 2]),
+    /// A leaf, its version, the bits of its transform to the tile, and the tile's size.
+    Tile(NodeId, u32, [u64; 6], [u32; 2]),
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Uploads(HashMap<Key, TextureId>);
+
+impl Uploads {
+    pub fn forget_dropped(&mut self, textures: &Textures) {
+        self.0.retain(|_, id| textures.contains(*id));
+    }
+
+    fn get(
+        &mut self,
+        key: Key,
+        textures: &mut Textures,
+        make: impl FnOnce(&mut Textures) -> TextureId,
+    ) -> TextureId {
+        match self.0.get(&key) {
+            Some(&id) if textures.touch(id) => id,
+            _ => *self.0.entry(key).insert_entry(make(textures)).get(),
+        }
+    }
+
+    /// The image with its mip levels, less those that are too large for the device.
+    pub fn image(&mut self, image: &Image, textures: &mut Textures) -> TextureId {
+        let mut size = [image.data.width, image.data.height];
+        self.get(Key::Image(image.data.data.id(), size), textures, |textures| {
+            let mut levels = vec![image.premultiplied_pixels().collect::<Vec<_>>()];
+            let mut level_size = size;
+            while level_size != [1, 1] {
+                let (pixels, half) = halve(&levels[levels.len() - 1], level_size);
+                if level_size.iter().any(|&side| side > textures.max_side) {
+                    levels.clear();
+                    size = half;
+                }
+                levels.push(pixels);
+                level_size = half;
+            }
+            textures.upload(size, &levels)
+        })
+    }
+
+    /// A tile of a painter's leaf, and whether it had to be painted.
+    pub fn tile(
+        &mut self,
+        leaf: (NodeId, u32),
+        painter: &dyn Painter,
+        to_tile: Affine,
+        size: [u32; 2],
+        textures: &mut Textures,
+    ) -> (TextureId, bool) {
+        let mut is_new = false;
+        let id = self.get(
+            Key::Tile(leaf.0, leaf.1, to_tile.as_coeffs().map(f64::to_bits), size),
+            textures,
+            |textures| {
+                let mut pixels = vec![[0; 4]; size[0] as usize * size[1] as usize];
+                painter.paint(to_tile, size, pixels.as_flattened_mut());
+                is_new = true;
+                textures.upload(size, &[pixels])
+            },
+        );
+        (id, is_new)
+    }
+}
+
+/// The next mip level. With an odd side, some of its pixels are means of three.
+fn halve(pixels: &[[u8; 4]], size: [u32; 2]) -> (Vec<[u8; 4]>, [u32; 2]) {
+    let half = size.map(|side| (side / 2).max(1));
+    let ([width, height], [columns, rows]) =
+        (size.map(|side| side as usize), half.map(|side| side as usize));
+    let mean = |at: usize| {
+        let (x, y) = (at % columns, at / columns);
+        let (mut sum, mut count) = ([0_u32; 4], 0);
+        for row in y * height / rows..(y + 1) * height / rows {
+            for pixel in &pixels[row * width..][x * width / columns..(x + 1) * width / columns] {
+                (sum, count) = (
+                    std::array::from_fn(|channel| sum[channel] + u32::from(pixel[channel])),
+                    count + 1,
+                );
+            }
+        }
+        sum.map(|sum| ((sum + count / 2) / count) as u8)
+    };
+    ((0..columns * rows).map(mean).collect(), half)
+}
