@@ -3,6 +3,8 @@
 mod camera;
 pub mod cull;
 mod error;
+#[cfg(feature = "generate")]
+pub mod generate;
 pub mod geom;
 #[cfg(feature = "gpu")]
 pub mod gpu;
@@ -14,6 +16,8 @@ pub mod outline;
 pub mod pick;
 pub mod scene;
 pub mod style;
+#[cfg(feature = "svg")]
+pub mod svg;
 
 pub use camera::Camera;
 pub use cull::{CullMode, DrawList, LeafContent, Step, View};
