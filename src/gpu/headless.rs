@@ -4,7 +4,7 @@ use peniko::Color;
 
 use super::commands::begin_pass;
 use super::textures::create_view;
-use super::{GpuError, Renderer, Target};
+use super::{FrameStats, GpuError, Renderer, Target};
 use crate::{Aabb, Camera, Scene, View};
 
 /// A large picture is drawn in tiles of this side.
@@ -137,6 +137,7 @@ pub struct Headless {
     pub renderer: Renderer,
     /// The attachment with 4 samples, and the texture that it is resolved into.
     canvas: Option<[wgpu::TextureView; 2]>,
+    stats: FrameStats,
 }
 
 impl Headless {
@@ -156,6 +157,7 @@ impl Headless {
             device,
             queue,
             canvas: None,
+            stats: FrameStats::default(),
         }
     }
 
@@ -171,6 +173,7 @@ impl Headless {
         data.try_reserve_exact(width.saturating_mul(height))
             .map_err(|_| GpuError::TooMany("pixels"))?;
         data.resize(width * height, [0; 4]);
+        self.stats = FrameStats { is_final: true, ..FrameStats::default() };
         // Under a turned camera a layer may be half as large again as its tile.
         let side = TILE.min(self.renderer.resources.sheets.longest_side() / 2) as usize;
         for (left, top) in (0..height)
@@ -181,7 +184,8 @@ impl Headless {
                 .intersection(camera.viewport());
             let size = [area.width() as u32, area.height() as u32];
             let mut encoder = self.device.create_command_encoder(&Default::default());
-            self.renderer.prepare(&mut encoder, &scene.cull_area(camera, area, view))?;
+            self.stats
+                .add(self.renderer.prepare(&mut encoder, &scene.cull_area(camera, area, view))?);
             self.record(&mut encoder, size, Color::TRANSPARENT);
             self.queue.submit([encoder.finish()]);
             for (row, pixels) in self.read()?.data.chunks(size[0] as usize).enumerate() {
@@ -189,6 +193,11 @@ impl Headless {
             }
         }
         Ok(Pixels { size: camera.size, data })
+    }
+
+    /// What the last [picture](Self::picture) took, summed over its tiles.
+    pub fn stats(&self) -> &FrameStats {
+        &self.stats
     }
 
     /// Records the pass that clears the texture to a colour and draws the prepared frame in it.

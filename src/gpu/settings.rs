@@ -93,6 +93,24 @@ pub struct FrameStats {
     pub failed: Vec<NodeId>,
 }
 
+impl FrameStats {
+    /// Adds the work of a later tile of the same picture.
+    pub(super) fn add(&mut self, tile: &Self) {
+        self.failed.extend(&tile.failed);
+        *self = Self {
+            passes: self.passes + tile.passes,
+            draw_calls: self.draw_calls + tile.draw_calls,
+            triangles: self.triangles + tile.triangles,
+            meshes_made: self.meshes_made + tile.meshes_made,
+            rasterized: self.rasterized + tile.rasterized,
+            tiles_painted: self.tiles_painted + tile.tiles_painted,
+            is_final: self.is_final && tile.is_final,
+            failed: std::mem::take(&mut self.failed),
+            ..*tile
+        };
+    }
+}
+
 /// Why there is no picture.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
