@@ -2,11 +2,11 @@
 
 use std::array::from_fn;
 
-use fearless_simd::{f32x16, prelude::*, u32x16};
+use fearless_simd::{f32x16, mask32x16, prelude::*, u32x16};
 
 use super::{
     ZoomRange,
-    lanes::{LANES, Lanes, NONE, bytes, grow, reserve},
+    lanes::{LANES, Lanes, NONE, bytes, grow, ones, reserve},
     packed::{Edges, Packed, Traits},
 };
 
@@ -66,6 +66,51 @@ impl TraitLanes {
     }
 }
 
+#[inline(always)]
+fn load_edges<S: Simd>(simd: S, [a, b, c, d]: &EdgeLanes) -> [f32x16<S>; 4] {
+    [a.load(simd), b.load(simd), c.load(simd), d.load(simd)]
+}
+
+#[inline(always)]
+pub(super) fn all_at_most<S: Simd>([a, b, c, d]: [f32x16<S>; 4], limits: [f32; 4]) -> mask32x16<S> {
+    (a.simd_le(limits[0]) & b.simd_le(limits[1])) & (c.simd_le(limits[2]) & d.simd_le(limits[3]))
+}
+
+#[inline(always)]
+pub(super) fn all_at_least<S: Simd>(
+    [a, b, c, d]: [f32x16<S>; 4],
+    limits: [f32; 4],
+) -> mask32x16<S> {
+    (a.simd_ge(limits[0]) & b.simd_ge(limits[1])) & (c.simd_ge(limits[2]) & d.simd_ge(limits[3]))
+}
+
+/// The lesser of each pair of neighbours in `a`, and then in `b`.
+#[inline(always)]
+fn halve<S: Simd>(a: f32x16<S>, b: f32x16<S>) -> f32x16<S> {
+    let (even, odd) = a.deinterleave(b);
+    even.min(odd)
+}
+
+/// [`Blocks`] for reading. A loop that writes elsewhere can keep these in registers.
+#[derive(Clone, Copy)]
+pub(super) struct Slices<'a> {
+    pub edges: &'a [EdgeLanes],
+    pub links: &'a [Lanes<u32>],
+    pub traits: &'a [TraitLanes],
+}
+
+impl Slices<'_> {
+    #[inline(always)]
+    pub fn load_edges<S: Simd>(self, simd: S, block: usize) -> [f32x16<S>; 4] {
+        load_edges(simd, &self.edges[block])
+    }
+
+    #[inline(always)]
+    pub fn load_links<S: Simd>(self, simd: S, block: usize) -> u32x16<S> {
+        self.links[block].load(simd)
+    }
+}
+
 const VACANT_EDGES: EdgeLanes = [Lanes::splat(f32::INFINITY); 4];
 
 /// The storage of tree nodes and of a view's list. A vacant lane holds [`Packed::NOTHING`] and the
@@ -110,6 +155,28 @@ impl Blocks {
             grow(&mut self.traits, 1, TraitLanes::VACANT);
         }
         self.len() - 1
+    }
+
+    /// Adds a block of entries. Lanes whose link is [`NONE`] are left vacant.
+    #[inline(always)]
+    pub fn push_gathered<S: Simd>(
+        &mut self,
+        links: u32x16<S>,
+        edges: [f32x16<S>; 4],
+        traits: impl Fn(usize) -> Traits,
+    ) {
+        let (is_vacant, nothing) = (links.simd_eq(NONE), f32x16::splat(links.simd, f32::INFINITY));
+        let mut lanes = VACANT_EDGES;
+        for (lanes, edges) in lanes.iter_mut().zip(edges) {
+            is_vacant.select(nothing, edges).store_array(&mut lanes.0);
+        }
+        self.edges.push(lanes);
+        self.links.push(Lanes(links.to_array()));
+        if self.has_traits {
+            let mut lanes = TraitLanes::VACANT;
+            ones((!is_vacant).to_bitmask() as u32).for_each(|lane| lanes.set(lane, traits(lane)));
+            self.traits.push(lanes);
+        }
     }
 
     /// Makes every lane of the block vacant.
@@ -191,21 +258,18 @@ impl Blocks {
     }
 
     #[inline(always)]
-    pub fn load_edges<S: Simd>(&self, simd: S, block: usize) -> [f32x16<S>; 4] {
-        let [a, b, c, d] = &self.edges[block];
-        [a.load(simd), b.load(simd), c.load(simd), d.load(simd)]
-    }
-
-    #[inline(always)]
-    pub fn load_links<S: Simd>(&self, simd: S, block: usize) -> u32x16<S> {
-        self.links[block].load(simd)
+    pub fn slices(&self) -> Slices<'_> {
+        Slices { edges: &self.edges, links: &self.links[..self.edges.len()], traits: &self.traits }
     }
 
     /// The merge of a block's entries.
     #[inline(always)]
     pub fn summary<S: Simd>(&self, simd: S, block: usize) -> Packed {
-        let [a, b, c, d] = self.load_edges(simd, block);
-        let edges = Edges([a.reduce_min(), b.reduce_min(), c.reduce_min(), d.reduce_min()]);
+        // Each step halves the lanes of two vectors and joins them.
+        let [a, b, c, d] = load_edges(simd, &self.edges[block]);
+        let all = halve(halve(a, b), halve(c, d));
+        let all = halve(all, all);
+        let edges = Edges(halve(all, all).split().0.split().0.to_array());
         let Some(lanes) = self.traits.get(block) else {
             return Packed { edges, traits: Traits::PLAIN };
         };

@@ -1,8 +1,11 @@
 use super::{
     Entry, Handle, Index, Place,
-    lanes::{LANES, grow},
+    keys::Keys,
+    lanes::LANES,
+    origin::{CHUNK, Chunk},
+    packed::Traits,
     sequence::PAGE,
-    store::LOADS_PER_INSERT,
+    store::{LOADS_PER_INSERT, Store},
     tree::Staged,
 };
 use crate::Error;
@@ -47,28 +50,43 @@ impl<K: Copy + 'static> Index<K> {
     #[inline]
     fn append(
         &mut self,
-        items: impl Iterator<Item = (K, Entry)>,
+        mut items: impl Iterator<Item = (K, Entry)>,
     ) -> Result<std::ops::Range<usize>, Error> {
         let expected = items.size_hint().0.min(MAX_LEN);
-        let mut keys = Vec::with_capacity((self.len() + expected).next_multiple_of(PAGE));
+        let mut keys =
+            Vec::with_capacity((self.len() + expected).next_multiple_of(PAGE) + Keys::<K>::SPARE);
         keys.extend(self.iter().map(|(_, key)| key));
         let (mut batch, mut coarse) = (Staged::default(), Vec::new());
         batch.edges.reserve(expected);
-        for (key, entry) in items {
-            let packed = self.store.origin.pack(entry.checked()?);
-            if packed.edges.is_coarse() {
-                coarse.push((keys.len(), entry.bounds));
+        let (mut chunk, mut count) = (Chunk::new(), CHUNK);
+        while count == CHUNK {
+            let first = keys.len();
+            count = 0;
+            for (bounds, (key, entry)) in chunk.exact.iter_mut().zip(&mut items) {
+                if Traits::of(&entry) != Traits::PLAIN {
+                    batch.set_traits(batch.edges.len() + count, Traits::of(&entry.checked()?));
+                }
+                *bounds = entry.bounds;
+                keys.push(key);
+                count += 1;
             }
-            batch.push(packed);
-            keys.push(key);
+            if !chunk.narrow(count, &self.store.origin) {
+                for (slot, (&bounds, edges)) in
+                    (first..keys.len()).zip(chunk.exact.iter().zip(chunk.edges))
+                {
+                    Entry::from(bounds).checked()?;
+                    coarse.extend(edges.is_coarse().then_some((slot, bounds)));
+                }
+            }
+            batch.edges.extend_from_slice(&chunk.edges[..count]);
         }
         let slots = self.len()..keys.len();
         self.check_room(slots.len())?;
         if let Some(&filler) = keys.get(slots.start) {
             self.store.append(batch, &coarse);
-            self.keys = keys;
-            self.cover_slots(filler);
-            self.keys.shrink_to_fit();
+            keys.shrink_to(self.store.sequence.ids.len() + Keys::<K>::SPARE);
+            self.keys = Keys::new(keys);
+            self.keys.cover(self.store.sequence.ids.len(), filler);
         }
         Ok(slots)
     }
@@ -97,8 +115,10 @@ impl<K: Copy + 'static> Index<K> {
     /// If the handle is stale.
     pub fn remove(&mut self, handle: Handle) -> Result<K, Error> {
         let slot = self.store.slot(handle)?;
+        let key = self.keys[slot as usize];
+        self.free_slot(slot, true);
         self.store.remove(handle.id);
-        Ok(self.free_slot(slot))
+        Ok(key)
     }
 
     /// Replaces an item's entry.
@@ -123,12 +143,7 @@ impl<K: Copy + 'static> Index<K> {
         if let &[(handle, entry)] = updates {
             return self.update(handle, entry);
         }
-        for &(handle, entry) in updates {
-            self.store.handles.find(handle)?;
-            entry.into().checked()?;
-        }
-        self.store.update_many(updates);
-        Ok(())
+        self.store.update_many(updates)
     }
 
     /// Replaces an item's key.
@@ -147,10 +162,10 @@ impl<K: Copy + 'static> Index<K> {
     /// # Errors
     /// If the handle is stale.
     pub fn set_hidden(&mut self, handle: Handle, is_hidden: bool) -> Result<(), Error> {
-        self.store.handles.find(handle)?;
+        let spot = self.store.handles.find(handle)?;
         let hidden = &mut self.store.hidden;
         if if is_hidden { hidden.insert(handle.id) } else { hidden.remove(&handle.id) } {
-            self.store.relocate(&[handle.id]);
+            self.store.relocate(&[spot]);
         }
         Ok(())
     }
@@ -160,17 +175,15 @@ impl<K: Copy + 'static> Index<K> {
     /// # Errors
     /// If either handle is stale.
     pub fn reorder(&mut self, handle: Handle, place: Place) -> Result<(), Error> {
-        let slot = self.store.slot(handle)?;
-        self.store.locate(place)?;
-        if place == Place::Above(handle) || place == Place::Below(handle) {
-            return Ok(());
-        }
-        let is_shown = self.store.sequence.is_shown(slot);
-        let key = self.free_slot(slot);
-        // Freeing the slot may have moved the item that the place names.
-        let slot = self.take_slot(self.store.locate(place)?, handle.id, key);
-        self.store.sequence.set_shown(slot, is_shown);
-        self.store.tree.blocks.set_link(self.store.handles.spot(handle.id), slot);
+        let (spot, place) = (self.store.handles.find(handle)?, self.store.locate(place)?);
+        let key = self.keys[self.store.tree.blocks.link(spot) as usize];
+        let new = self.take_slot(place, handle.id, key);
+        // Taking the new slot may have moved the old one.
+        let Store { tree, sequence, .. } = &mut self.store;
+        let old = tree.blocks.link(spot);
+        tree.blocks.set_link(spot, new);
+        sequence.set_shown(new, sequence.is_shown(old));
+        self.free_slot(old, self.store.sequence.moved_few());
         self.restamp(handle);
         Ok(())
     }
@@ -203,23 +216,15 @@ impl<K: Copy + 'static> Index<K> {
 
     fn take_slot(&mut self, place: Place<u32>, id: u32, key: K) -> u32 {
         let slot = self.store.sequence.insert(place, id);
-        self.cover_slots(key);
+        self.keys.cover(self.store.sequence.ids.len(), key);
         self.follow_moves();
         self.keys[slot as usize] = key;
         slot
     }
 
-    fn free_slot(&mut self, slot: u32) -> K {
-        let key = self.keys[slot as usize];
-        self.store.sequence.remove(slot);
+    fn free_slot(&mut self, slot: u32, may_merge: bool) {
+        self.store.sequence.remove(slot, may_merge);
         self.follow_moves();
-        key
-    }
-
-    /// Gives the slots of new pages a key, which is never read.
-    fn cover_slots(&mut self, filler: K) {
-        let missing = self.store.sequence.ids.len() - self.keys.len();
-        grow(&mut self.keys, missing, filler);
     }
 
     fn follow_moves(&mut self) {

@@ -83,6 +83,8 @@ impl Entry {
             Err(Error::NotFinite("a box"))
         } else if self.zoom.min.is_nan() || self.zoom.max.is_nan() {
             Err(Error::NotFinite("a zoom range"))
+        } else if self.margin == 0.0 {
+            Ok(self)
         } else {
             crate::error::size("a margin", self.margin.into()).map(|()| self)
         }

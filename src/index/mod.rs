@@ -7,8 +7,10 @@ mod blocks;
 mod edit;
 mod entry;
 mod handle;
+mod keys;
 mod lanes;
 mod node;
+mod origin;
 mod packed;
 mod query;
 mod search;
@@ -50,11 +52,9 @@ use crate::Error;
 /// assert_eq!(index.query(window, &mut view), ["shadow"]);
 /// # Ok::<(), cull2d::Error>(())
 /// ```
-#[derive(Clone)]
 pub struct Index<K: Copy + 'static = u32> {
     store: store::Store,
-    /// By slot. Those of holes are arbitrary.
-    keys: Vec<K>,
+    keys: keys::Keys<K>,
 }
 
 /// The size of an [`Index`]'s tree and the work of its edits.
@@ -70,7 +70,7 @@ pub struct Stats {
 impl<K: Copy + 'static> Index<K> {
     /// An empty index, which has not allocated.
     pub fn new() -> Self {
-        Self { store: store::Store::new(), keys: Vec::new() }
+        Self { store: store::Store::new(), keys: keys::Keys::new(Vec::new()) }
     }
 
     /// How many items there are, hidden and empty ones too.
@@ -87,7 +87,7 @@ impl<K: Copy + 'static> Index<K> {
 
     /// The heap memory that the index holds, spare capacity included.
     pub fn bytes(&self) -> usize {
-        self.store.bytes() + lanes::bytes(&self.keys)
+        self.store.bytes() + self.keys.bytes()
     }
 
     /// The size of the tree and the work of the edits so far.
@@ -161,6 +161,12 @@ impl<K: Copy + 'static> Index<K> {
     #[inline]
     fn pair_at(&self, slot: u32) -> (Handle, K) {
         (self.store.handle_at(slot), self.keys[slot as usize])
+    }
+}
+
+impl<K: Copy + 'static> Clone for Index<K> {
+    fn clone(&self) -> Self {
+        Self { store: self.store.clone().with_new_identity(), keys: self.keys.clone() }
     }
 }
 

@@ -29,11 +29,10 @@ impl<K: Copy + 'static> Index<K> {
     /// The node above all others, unless no query can return anything.
     #[inline]
     pub fn root(&self) -> Option<Node<'_, K>> {
-        let id = match self.store.tree.roots.as_slice() {
-            [] => return None,
-            [only] => only.node as usize,
-            _ => TOP,
-        };
+        let tree = &self.store.tree;
+        let classes = (tree.len > 0).then(|| tree.blocks.taken(TOP))?;
+        let first = Spot::new(TOP, classes.trailing_zeros() as usize);
+        let id = if classes.is_power_of_two() { tree.blocks.link(first) as usize } else { TOP };
         Some(Node { index: self, id })
     }
 

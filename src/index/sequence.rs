@@ -13,9 +13,9 @@ use super::{
 /// The slots in a page.
 pub(super) const PAGE: usize = 256;
 /// A full page shares its items with a neighbour that holds at most this many.
-const ROOMY: usize = PAGE * 7 / 8;
-/// Neighbours that hold at most this many between them become one page.
-const SPARSE: usize = PAGE / 2;
+const ROOMY: usize = PAGE - 12;
+/// Neighbouring pages are merged when fewer could hold their items with this many each.
+const MERGED: usize = PAGE - 16;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Sequence {
@@ -36,6 +36,13 @@ pub(super) struct Sequence {
     spans: Vec<Range<u32>>,
     counts: Vec<u16>,
     free: Vec<u32>,
+}
+
+/// The same offset in the page that a table names: from a slot to its position by the ranks, and
+/// back by the pages.
+#[inline(always)]
+pub(super) fn turn_page(table: &[u32], at: u32) -> u32 {
+    table[at as usize / PAGE] * PAGE as u32 + at % PAGE as u32
 }
 
 fn slots_of(page: usize) -> Range<usize> {
@@ -69,13 +76,7 @@ impl Sequence {
     /// A number that sorts as the slot's place in the order does.
     #[inline(always)]
     pub fn position(&self, slot: u32) -> u32 {
-        self.ranks[slot as usize / PAGE] * PAGE as u32 + slot % PAGE as u32
-    }
-
-    /// The inverse of [`Self::position`].
-    #[inline(always)]
-    pub fn slot_at(&self, position: u32) -> u32 {
-        self.pages[position as usize / PAGE] * PAGE as u32 + position % PAGE as u32
+        turn_page(&self.ranks, slot)
     }
 
     #[inline]
@@ -167,22 +168,26 @@ impl Sequence {
         (neighbour as usize / PAGE, gap as usize)
     }
 
-    /// Inserts into a full page by sharing its items with a neighbour, or with a new page.
+    /// Inserts into a full page by sharing its items with a neighbour and, if that has little room,
+    /// with a new page.
     fn overflow(&mut self, page: usize, gap: usize, id: u32) -> u32 {
         let rank = self.ranks[page] as usize;
-        let roomy = self.emptier_neighbour(rank).filter(|&other| self.count_at(other) <= ROOMY);
-        let first = roomy.map_or(rank, |other| other.min(rank));
-        if roomy.is_none() {
-            self.add_page(rank + 1);
+        let neighbours = self.around(rank).filter(|&other| other != rank);
+        let other = neighbours.min_by_key(|&other| self.count_at(other)).unwrap_or(rank);
+        let mut ranks = rank.min(other)..rank.max(other) + 1;
+        if self.count_at(other) > ROOMY {
+            self.add_page(ranks.end);
+            ranks.end += 1;
         }
-        let before = gap - page * PAGE + if first < rank { self.count_at(first) } else { 0 };
-        let slot = self.spread(first, 2, Some(before));
+        let before = gap - page * PAGE + if other < rank { self.count_at(other) } else { 0 };
+        let slot = self.spread(ranks.clone(), ranks.len(), Some(before));
         self.ids[slot as usize] = id;
-        self.recount(first..first + 2);
+        self.recount(ranks);
         slot
     }
 
-    pub fn remove(&mut self, slot: u32) {
+    /// Frees a slot. Only if `may_merge` does that move other items.
+    pub fn remove(&mut self, slot: u32, may_merge: bool) {
         self.moves.clear();
         self.len -= 1;
         self.ids[slot as usize] = NONE;
@@ -190,42 +195,50 @@ impl Sequence {
         let page = slot as usize / PAGE;
         let rank = self.ranks[page] as usize;
         self.counts[page] -= 1;
-        let mut rest = self.taken(self.spans[page].clone());
-        let Some(first) = rest.next() else {
-            drop(rest);
+        let span = self.spans[page].clone();
+        let (Some(first), Some(last)) =
+            (self.taken(span.clone()).next(), self.taken(span).next_back())
+        else {
             return self.drop_page(rank);
         };
-        let last = rest.next_back().unwrap_or(first);
-        drop(rest);
         self.spans[page] = first..last + 1;
-        if let Some(other) = self.emptier_neighbour(rank)
-            && self.count_at(rank) + self.count_at(other) <= SPARSE
-        {
-            let first = rank.min(other);
-            self.spread(first, 1, None);
-            self.recount(first..first + 1);
-            self.drop_page(first + 1);
+        let ranks = self.around(rank);
+        let needed = self.count_in(ranks.clone()).div_ceil(MERGED);
+        if may_merge && needed < ranks.len() {
+            self.spread(ranks.clone(), needed, None);
+            self.recount(ranks.start..ranks.start + needed);
+            ranks.skip(needed).rev().for_each(|rank| self.drop_page(rank));
         }
+    }
+
+    /// Whether the last edit moved so few items that it may be followed by more work.
+    pub fn moved_few(&self) -> bool {
+        self.moves.len() < LANES
     }
 
     fn count_at(&self, rank: usize) -> usize {
         self.counts[self.pages[rank] as usize].into()
     }
 
-    fn emptier_neighbour(&self, rank: usize) -> Option<usize> {
-        let ranks = [rank.wrapping_sub(1), rank + 1].into_iter();
-        ranks.filter(|&other| other < self.pages.len()).min_by_key(|&other| self.count_at(other))
+    fn count_in(&self, ranks: Range<usize>) -> usize {
+        ranks.map(|rank| self.count_at(rank)).sum()
     }
 
-    /// Spaces the items of the two pages from `rank` evenly over the first `pages` of them. Gives
-    /// the slot that it leaves open after `open_after` items.
-    fn spread(&mut self, rank: usize, pages: usize, open_after: Option<usize>) -> u32 {
-        let count =
-            self.count_at(rank) + self.count_at(rank + 1) + usize::from(open_after.is_some());
+    /// A rank and its neighbours.
+    fn around(&self, rank: usize) -> Range<usize> {
+        rank.saturating_sub(1)..self.pages.len().min(rank + 2)
+    }
+
+    /// Spaces the items of some pages evenly over the first `pages` of them. Gives the slot that it
+    /// leaves open after `open_after` items.
+    fn spread(&mut self, ranks: Range<usize>, pages: usize, open_after: Option<usize>) -> u32 {
+        let count = self.count_in(ranks.clone()) + usize::from(open_after.is_some());
         let mut moves = std::mem::take(&mut self.moves);
-        let slot = |nth: usize| self.slot_at((rank * PAGE + nth * pages * PAGE / count) as u32);
+        let slot = |nth: usize| {
+            turn_page(&self.pages, (ranks.start * PAGE + nth * pages * PAGE / count) as u32)
+        };
         let targets = (0..count).filter(|&nth| Some(nth) != open_after).map(slot);
-        moves.extend(self.taken_in(&self.pages[rank..rank + 2]).zip(targets));
+        moves.extend(self.taken_in(&self.pages[ranks.clone()]).zip(targets));
         let open = open_after.map_or(NONE, slot);
         self.moves = moves;
         self.apply_moves();

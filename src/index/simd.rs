@@ -39,3 +39,29 @@ impl SimdLevel {
 pub fn simd_level() -> &'static str {
     SimdLevel::available().next().map_or("fallback", SimdLevel::name)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        Aabb, Index, Obb,
+        index::{IndexView, Query},
+    };
+
+    /// Only a test build has the scalar level on a CPU with SIMD.
+    #[test]
+    fn the_fallback_answers_as_the_best_level_does() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut square = |size: f64| Aabb::from_xywh(1e3 * rng.f64(), 1e3 * rng.f64(), size, size);
+        let index = Index::build((0..20_000_u32).map(|key| (key, square(5.0)))).unwrap();
+        let fallback = SimdLevel { level: Level::fallback(), name: "fallback" };
+        let (mut scalar, mut best) = (IndexView::with_simd(fallback), IndexView::new());
+        for size in 0..300 {
+            let window = square(0.0).expand(f64::from(size * size) / 100.0);
+            let query = Query::new(Obb::rotated(window, f64::from(size % 2)));
+            for _ in 0..4 {
+                assert_eq!(index.query(query, &mut scalar), index.query(query, &mut best));
+            }
+        }
+    }
+}

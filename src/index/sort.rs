@@ -9,12 +9,12 @@ const RUN: usize = 2 * LANES;
 
 /// Sorts `values[..len]`, which must differ from each other and be below 2³¹. The slice must
 /// reach to the next multiple of 32; what lies past `len` is overwritten.
-#[inline(always)]
-pub(super) fn sort_distinct<S: Simd>(simd: S, values: &mut [u32], len: usize) {
+#[inline]
+pub(super) fn sort_distinct(level: Level, values: &mut [u32], len: usize) {
     if len <= LANES {
-        sort_by_counting(simd, &mut values[..LANES], len);
+        dispatch!(level, simd => sort_by_counting(simd, &mut values[..LANES], len));
     } else {
-        sort_by_network(simd.level(), values, len);
+        sort_by_network(level, values, len);
     }
 }
 

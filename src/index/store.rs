@@ -9,10 +9,10 @@ use super::{
     Entry, Handle, Place,
     blocks::Spot,
     handle::Handles,
-    lanes::{LANES, NONE},
-    packed::{Origin, Packed},
+    lanes::{LANES, NONE, bytes},
+    origin::{CHUNK, Chunk, Origin},
+    packed::{Edges, Packed, Traits},
     sequence::{PAGE, Sequence},
-    sort::Keyed,
     tree::{CONVOY, Staged, Tree},
 };
 use crate::{Aabb, Error};
@@ -23,27 +23,11 @@ const YOUNG: usize = 4096;
 /// Reinserting an entry costs about as much as loading this many.
 pub(super) const LOADS_PER_INSERT: usize = 8;
 
-/// Tells one index from all others, its clones among them.
-#[derive(Debug)]
-pub(super) struct Identity(pub u64);
-
-impl Default for Identity {
-    fn default() -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(1);
-        Self(NEXT.fetch_add(1, Ordering::Relaxed))
-    }
-}
-
-impl Clone for Identity {
-    fn clone(&self) -> Self {
-        Self::default()
-    }
-}
-
 /// An id leads to a spot in the tree, that to a slot in the order, and that back to the id.
 #[derive(Clone, Debug)]
 pub(super) struct Store {
-    pub identity: Identity,
+    /// Tells this index from all others, its clones among them.
+    pub identity: u64,
     pub origin: Origin,
     pub handles: Handles,
     pub tree: Tree,
@@ -53,30 +37,43 @@ pub(super) struct Store {
     coarse: BTreeMap<u32, Aabb>,
     /// How many entries the tree was last loaded with.
     loaded: usize,
+    /// Scratch space for the spots of the entries that a batch has moved far.
+    strays: Vec<Spot>,
 }
 
 impl Store {
     pub fn new() -> Self {
-        let identity = Identity::default();
-        // Far-apart revisions keep the stamps of separate indexes from coinciding.
-        let tree = Tree::new(identity.0.wrapping_mul(0x9e37_79b9_7f4a_7c15));
         Self {
-            identity,
+            identity: 0,
             origin: Origin::default(),
             handles: Handles::default(),
-            tree,
+            tree: Tree::new(),
             sequence: Sequence::default(),
             hidden: BTreeSet::new(),
             coarse: BTreeMap::new(),
             loaded: 0,
+            strays: Vec::new(),
         }
+        .with_new_identity()
+    }
+
+    pub fn with_new_identity(mut self) -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        self.identity = NEXT.fetch_add(1, Ordering::Relaxed);
+        // Far-apart revisions keep the stamps of separate indexes from coinciding.
+        self.tree.revision = self.identity.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        self
     }
 
     pub fn bytes(&self) -> usize {
         // B-trees do not tell their capacity; their nodes are at least half full.
         let sets =
             self.hidden.len() * size_of::<u32>() + self.coarse.len() * size_of::<(u32, Aabb)>();
-        self.handles.bytes() + self.tree.bytes() + self.sequence.bytes() + 2 * sets
+        self.handles.bytes()
+            + self.tree.bytes()
+            + self.sequence.bytes()
+            + bytes(&self.strays)
+            + 2 * sets
     }
 
     #[inline]
@@ -113,34 +110,46 @@ impl Store {
         self.tree.ensure_top();
         self.tree.admit(packed.traits);
         self.place(&[(packed, slot)]);
-        // An edit that moved much of the order has done its share of work.
-        self.finish(usize::from(self.sequence.moves.len() < LANES));
+        self.finish(self.sequence.moved_few());
         self.review(id, entry.bounds, &packed);
     }
 
-    /// Frees an item's id and spot, but not its slot.
+    /// Frees the id and the spot of an item whose slot is freed.
     pub fn remove(&mut self, id: u32) {
         self.tree.remove(self.handles.spot(id));
         self.handles.release(id);
         self.hidden.remove(&id);
         self.coarse.remove(&id);
-        self.finish(1);
+        self.finish(self.sequence.moved_few());
     }
 
     pub fn update(&mut self, id: u32, entry: Entry) {
-        let (spot, packed) = (self.handles.spot(id), self.origin.pack(entry));
-        self.tree.admit(packed.traits);
-        if self.tree.rewrite(spot, packed) {
+        let (spot, packed, must_move) = self.rewrite(id, entry);
+        if !must_move && self.tree.is_within_fence(spot, packed.edges) {
             self.tree.settle();
         } else {
-            self.relocate(&[id]);
+            self.relocate(&[spot]);
         }
         self.review(id, entry.bounds, &packed);
     }
 
-    /// Applies updates that are known to be valid.
     #[inline]
-    pub fn update_many<E: Into<Entry> + Copy>(&mut self, updates: &[(Handle, E)]) {
+    pub fn update_many<E: Into<Entry> + Copy>(
+        &mut self,
+        updates: &[(Handle, E)],
+    ) -> Result<(), Error> {
+        // Many bare boxes for items that are in the tree are narrowed a chunk at a time.
+        let mut are_bare = updates.len() >= LANES
+            && self.tree.len == self.sequence.len
+            && !self.tree.blocks.has_traits;
+        for &(handle, entry) in updates {
+            self.handles.find(handle)?;
+            let entry: Entry = entry.into();
+            if entry.bounds.is_empty() || Traits::of(&entry) != Traits::PLAIN {
+                entry.checked()?;
+                are_bare = false;
+            }
+        }
         let bounds = |&(_, entry): &(Handle, E)| entry.into().bounds;
         if 2 * updates.len() > self.tree.len
             && let [first, .., last] | [first @ last] = updates
@@ -154,48 +163,93 @@ impl Store {
         if !self.coarse.is_empty() {
             updates.iter().for_each(|(handle, _)| _ = self.coarse.remove(&handle.id));
         }
-        let mut strays = smallvec::SmallVec::<[u32; CONVOY]>::new();
-        for &(handle, entry) in updates {
-            let packed = self.origin.pack(entry.into());
-            self.tree.admit(packed.traits);
-            if !self.tree.rewrite(self.handles.spot(handle.id), packed) {
-                strays.push(handle.id);
+        let mut strays = std::mem::take(&mut self.strays);
+        strays.clear();
+        // A few collapsed boxes do no harm where they are, and a sample shows if there are many.
+        let collapses = |update: &(Handle, E)| {
+            self.collapses(self.handles.spot(update.0.id), self.origin.nearest(bounds(update)))
+        };
+        if are_bare && !updates.iter().step_by(LANES.max(updates.len() / 64)).any(collapses) {
+            self.rewrite_boxes(updates);
+        } else {
+            for &(handle, entry) in updates {
+                let (spot, _, must_move) = self.rewrite(handle.id, entry.into());
+                strays.extend(must_move.then_some(spot));
             }
         }
-        if strays.len() > CONVOY.max(self.sequence.len / LOADS_PER_INSERT) {
-            self.rebuild(self.stage(), None, &[]);
-        } else {
+        if self.tree.find_strays(&mut strays, CONVOY.max(self.sequence.len / LOADS_PER_INSERT)) {
             self.relocate(&strays);
+        } else {
+            self.rebuild(self.stage(), None, &[]);
+        }
+        self.strays = strays;
+        Ok(())
+    }
+
+    /// Overwrites an item's entry. Gives its spot, the entry as it is stored, and whether it must
+    /// leave its leaf even if it is within the fence.
+    #[inline(always)]
+    fn rewrite(&mut self, id: u32, entry: Entry) -> (Spot, Packed, bool) {
+        let (spot, packed) = (self.handles.spot(id), self.origin.pack(entry));
+        let must_move =
+            !packed.can_show() || self.tree.is_parked(spot) || self.collapses(spot, packed.edges);
+        self.tree.admit(packed.traits);
+        self.tree.blocks.set(spot, packed);
+        self.tree.touch(spot.block());
+        (spot, packed, must_move)
+    }
+
+    /// Whether a box would shrink so much that its old neighbours may not be near it.
+    #[inline(always)]
+    fn collapses(&self, spot: Spot, edges: Edges) -> bool {
+        2.0 * edges.span() < self.tree.blocks.edges(spot).span()
+    }
+
+    fn rewrite_boxes<E: Into<Entry> + Copy>(&mut self, updates: &[(Handle, E)]) {
+        let (mut chunk, mut spots) = (Chunk::new(), [Spot(0); CHUNK]);
+        for updates in updates.chunks(CHUNK) {
+            for ((bounds, spot), &(handle, entry)) in
+                chunk.exact.iter_mut().zip(&mut spots).zip(updates)
+            {
+                (*bounds, *spot) = (entry.into().bounds, self.handles.spot(handle.id));
+            }
+            chunk.narrow(updates.len(), &self.origin);
+            self.tree.rewrite(&spots[..updates.len()], &chunk.edges);
         }
     }
 
-    /// Takes the items out of their leaves and puts them where they now belong.
-    pub fn relocate(&mut self, ids: &[u32]) {
-        let mut lifted = smallvec::SmallVec::<[(Packed, u32); CONVOY]>::with_capacity(ids.len());
-        for &id in ids {
-            // An id may be listed twice.
-            let spot = self.handles.spot(id);
-            if spot != Spot::NOWHERE {
+    /// Ends an edit by putting the entries at these spots where they now belong.
+    pub fn relocate(&mut self, spots: &[Spot]) {
+        let mut lifted = smallvec::SmallVec::<[(Packed, u32); CONVOY]>::with_capacity(spots.len());
+        for &spot in spots {
+            // A spot may be listed twice.
+            if self.tree.blocks.link(spot) != NONE {
                 lifted.push(self.tree.remove(spot));
-                self.handles.set_spot(id, Spot::NOWHERE);
             }
         }
         self.tree.settle();
         for convoy in lifted.chunks(CONVOY) {
             self.place(convoy);
-            self.finish(convoy.len());
+            if self.tree.is_worn() {
+                self.finish(true);
+            }
+        }
+        if !lifted.is_empty() {
+            self.finish(false);
         }
     }
 
     /// Inserts or parks entries, each with its slot.
     fn place(&mut self, entries: &[(Packed, u32)]) {
-        let mut shown = smallvec::SmallVec::<[(Packed, u32); CONVOY]>::new();
+        if entries.iter().all(|(entry, slot)| entry.can_show() && !self.is_hidden(*slot)) {
+            entries.iter().for_each(|&(_, slot)| self.sequence.set_shown(slot, true));
+            return self.tree.insert(entries);
+        }
         for &(entry, slot) in entries {
             let is_shown = entry.can_show() && !self.is_hidden(slot);
             self.sequence.set_shown(slot, is_shown);
-            if is_shown { shown.push((entry, slot)) } else { self.park(entry, slot) }
+            if is_shown { self.tree.insert(&[(entry, slot)]) } else { self.park(entry, slot) }
         }
-        self.tree.insert(&shown);
     }
 
     #[inline]
@@ -208,10 +262,12 @@ impl Store {
         self.handles.set_spot(self.sequence.ids[slot as usize], spot);
     }
 
-    /// Settles the tree, makes up to `repairs` repairs, and records where items went.
-    fn finish(&mut self, repairs: usize) {
+    /// Settles the tree, may repair a part of it, and records where items went.
+    fn finish(&mut self, may_repair: bool) {
         self.tree.settle();
-        (0..repairs).take_while(|_| self.tree.repair()).for_each(drop);
+        if may_repair {
+            self.tree.repair();
+        }
         for (slot, spot) in self.tree.placed.drain(..) {
             self.handles.set_spot(self.sequence.ids[slot as usize], spot);
         }
@@ -281,25 +337,32 @@ impl Store {
                 staged.edges[slot] = origin.narrow(bounds);
             }
         }
-        let (mut shown, mut parked) = (Vec::with_capacity(self.sequence.len), Vec::new());
-        for (chunk, ids) in self.sequence.ids.chunks(LANES).enumerate() {
-            let mut bits = 0;
-            for (lane, _) in ids.iter().enumerate().filter(|&(_, &id)| id != NONE) {
-                let slot = (chunk * LANES + lane) as u32;
-                if staged.get(slot as usize).can_show() && !self.is_hidden(slot) {
-                    shown.push(Keyed { value: slot, key: 0 });
-                    bits |= 1 << lane;
-                } else {
-                    parked.push(slot);
-                }
-            }
-            self.sequence.shown[chunk] = bits;
+        let Sequence { ids, shown, len, .. } = &mut self.sequence;
+        let taken = |ids: &[u32; LANES]| {
+            ids.iter().rev().fold(0, |bits, &id| bits << 1 | u16::from(id != NONE))
+        };
+        shown.iter_mut().zip(ids.as_chunks().0).for_each(|(bits, ids)| *bits = taken(ids));
+        if !self.hidden.is_empty() {
+            let hidden = ids.iter().enumerate().filter(|(_, id)| self.hidden.contains(id));
+            hidden.for_each(|(slot, _)| shown[slot / LANES] &= !(1 << (slot % LANES)));
         }
-        self.loaded = shown.len();
         self.tree.load(&staged, shown);
-        let (handles, ids) = (&mut self.handles, &self.sequence.ids);
-        self.tree.leaf_spots().for_each(|(slot, spot)| handles.set_spot(ids[slot as usize], spot));
-        parked.into_iter().for_each(|slot| self.park(staged.get(slot as usize), slot));
+        self.loaded = self.tree.len;
+        let (handles, ids) = (&mut self.handles, ids.as_slice());
+        // Until the order is edited, a cache miss for each item can be saved.
+        let ids_and_slots = ids[..*len].iter().zip(0..);
+        if ids_and_slots.fold(true, |all, (&id, slot)| all & (id == slot)) {
+            self.tree.leaf_spots().for_each(|(slot, spot)| handles.set_spot(slot, spot));
+        } else {
+            self.tree
+                .leaf_spots()
+                .for_each(|(slot, spot)| handles.set_spot(ids[slot as usize], spot));
+        }
+        if self.tree.len < self.sequence.len {
+            let parked: Vec<u32> =
+                self.sequence.slots().filter(|&slot| !self.sequence.is_shown(slot)).collect();
+            parked.into_iter().for_each(|slot| self.park(staged.get(slot as usize), slot));
+        }
     }
 
     /// Names the first table that is at odds with itself or with the others.

@@ -86,13 +86,6 @@ impl<K> Default for IndexView<K> {
     }
 }
 
-/// The same vector, if `A` and `B` are one type. The compiler knows which.
-#[inline(always)]
-#[expect(clippy::ptr_arg, reason = "a slice cannot be `dyn Any`")]
-fn same_type<A: 'static, B: 'static>(values: &Vec<A>) -> Option<&[B]> {
-    (values as &dyn Any).downcast_ref::<Vec<B>>().map(Vec::as_slice)
-}
-
 impl<K: Copy + 'static> Index<K> {
     /// The keys of the items that match, in the query's order.
     ///
@@ -103,15 +96,14 @@ impl<K: Copy + 'static> Index<K> {
         self.find_keys(&query.into(), &mut view.search, &mut view.keys)
     }
 
-    #[inline]
+    #[inline(always)]
     fn find_keys<'a>(
         &'a self,
         query: &Query,
         search: &'a mut Search,
         out: &'a mut Vec<K>,
     ) -> &'a [K] {
-        let request =
-            Request { store: &self.store, keys: same_type(&self.keys), wants_slots: false };
+        let request = Request { store: &self.store, keys: self.keys.as_u32(), wants_slots: false };
         match (search.run(&request, query), query.order) {
             (Found::Leading(len), Order::Paint | Order::Any) => &self.keys[..len],
             (Found::Leading(len), Order::Reverse) => {
@@ -123,7 +115,7 @@ impl<K: Copy + 'static> Index<K> {
                 if order == Order::Reverse {
                     search.reverse(len);
                 }
-                if let Some(keys) = same_type(&search.values) {
+                if let Some(keys) = (&search.values as &dyn Any).downcast_ref::<Vec<K>>() {
                     return &keys[..len];
                 }
                 out.clear();
@@ -180,7 +172,7 @@ impl<K: Copy + 'static> Index<K> {
         let item = |slot: u32| (store.handle_at(slot), self.keys[slot as usize]);
         match view
             .search
-            .run(&Request { store, keys: same_type(&self.keys), wants_slots: true }, &query)
+            .run(&Request { store, keys: self.keys.as_u32(), wants_slots: true }, &query)
         {
             Found::Leading(len) => visible.extend((0..len as u32).map(item)),
             Found::Listed(len) => {
@@ -192,7 +184,7 @@ impl<K: Copy + 'static> Index<K> {
         }
 
         entered.clear();
-        if std::mem::replace(index, store.identity.0) == store.identity.0 {
+        if std::mem::replace(index, store.identity) == store.identity {
             unmatched.resize(unmatched.len().max(store.handles.id_limit()), None);
             left.iter().for_each(|&(handle, _)| unmatched[handle.id as usize] = Some(handle));
             entered.extend(visible.iter().filter(|(handle, _)| {

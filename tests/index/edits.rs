@@ -4,7 +4,7 @@ use cull2d::{
 };
 use fastrand::Rng;
 
-use crate::model::{Model, any_box, any_entry, any_window, with_any_filter};
+use crate::model::{Model, any_box, any_entry, any_window, random_box, with_any_filter};
 
 #[test]
 fn random_edits_agree_with_a_plain_list() {
@@ -102,4 +102,38 @@ fn filling_and_emptying_does_not_leak() {
         .collect();
     assert_eq!((index.summary(), index.root().is_none()), (Entry::NOTHING, true));
     assert!(sizes[11] <= sizes[1] * 5 / 4, "{sizes:?}");
+}
+
+/// The mean count of nodes that unrelated small windows visit.
+fn visits(index: &Index) -> f64 {
+    let (mut rng, mut view) = (Rng::with_seed(22), IndexView::new());
+    let visited = (0..500).map(|_| {
+        index.query(random_box(&mut rng, [60, 60]), &mut view);
+        view.nodes_visited()
+    });
+    visited.sum::<usize>() as f64 / 500.0
+}
+
+#[test]
+fn the_tree_stays_in_shape_under_jumps_and_under_drift() {
+    const LEN: usize = 20_000;
+    for is_drift in [false, true] {
+        let mut rng = Rng::with_seed(23);
+        let mut model = Model::new((0..LEN).map(|_| random_box(&mut rng, [10, 10])));
+        assert!(model.index.bytes() <= 48 * LEN);
+        for step in 0..15 * LEN {
+            // A drifting box keeps its heading, and so leaves its neighbours far behind.
+            let at = if is_drift { step % 2000 } else { rng.usize(0..LEN) };
+            let drifted = model.rows[at]
+                .entry
+                .bounds
+                .translate(((at % 7) as f64 - 3.0, (at % 5) as f64 - 2.0).into());
+            let touched = model.index.stats().nodes_touched;
+            model.update(at, if is_drift { drifted } else { random_box(&mut rng, [10, 10]) });
+            assert!(model.index.stats().nodes_touched - touched < 400);
+        }
+        let fresh = Model::new(model.rows.iter().map(|row| row.entry));
+        let (worn, fresh) = (visits(&model.index), visits(&fresh.index));
+        assert!(worn < 1.3 * fresh, "{worn} nodes against {fresh}; drift: {is_drift}");
+    }
 }

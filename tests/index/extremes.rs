@@ -28,6 +28,12 @@ fn both_ways(boxes: &[Aabb]) -> [Model; 2] {
 
 #[track_caller]
 fn assert_sharp_and_quick(model: &Model, offset: Vec2) {
+    assert_sharp_within(model, offset, 20);
+}
+
+/// Small windows get precise answers from fewer than `most_nodes` on average, of about 400.
+#[track_caller]
+fn assert_sharp_within(model: &Model, offset: Vec2, most_nodes: usize) {
     let mut rng = Rng::with_seed(30);
     model.assert_consistent();
     let mut visited = 0;
@@ -39,7 +45,7 @@ fn assert_sharp_and_quick(model: &Model, offset: Vec2) {
         model.assert_between(window.into(), loose.into(), &mut view);
         visited += view.nodes_visited();
     }
-    assert!(visited < 100 * 20, "{} nodes a query", visited / 100);
+    assert!(visited < 100 * most_nodes, "{} nodes a query", visited / 100);
 }
 
 #[test]
@@ -89,6 +95,33 @@ fn identical_boxes_are_found_together_and_cost_others_nothing() {
         model.assert_exact(heap, &mut IndexView::new());
         (0..LEN).for_each(|at| model.update(LEN + at, boxes[at]));
         assert_sharp_and_quick(&model, Vec2::ZERO);
+    }
+}
+
+#[test]
+fn boxes_that_start_as_one_placeholder_find_their_places() {
+    let boxes = scatter(&mut Rng::with_seed(36), Vec2::ZERO);
+    for placeholder in [Aabb::EMPTY, Aabb::EVERYTHING, Aabb::new(-2e3, -2e3, 2e3, 2e3)] {
+        let [mut singly, mut at_once] = [(); 2].map(|()| Model::new([placeholder; LEN]));
+        boxes.iter().enumerate().for_each(|(at, &bounds)| singly.update(at, bounds));
+        at_once.update_many(boxes.iter().map(|&bounds| bounds.into()).enumerate());
+        // Among finite placeholders that all cover it, a box has no sign of where to go.
+        assert_sharp_within(&singly, Vec2::ZERO, if placeholder.is_finite() { 100 } else { 20 });
+        assert_sharp_and_quick(&at_once, Vec2::ZERO);
+    }
+}
+
+#[test]
+fn boxes_at_every_scale_make_a_sound_tree() {
+    let mut rng = Rng::with_seed(37);
+    let at = |nth: i32| 0.5_f64.powi(nth % 230 - 115) * f64::from(1 + nth % 7);
+    let boxes: Vec<_> = (0..LEN as i32).map(|nth| Aabb::new(at(nth), 0.0, at(nth), 0.0)).collect();
+    for model in both_ways(&boxes) {
+        model.assert_consistent();
+        for _ in 0..50 {
+            let window = Aabb::new(0.0, -1.0, at(rng.i32(0..9999)), 1.0);
+            model.assert_between(window.into(), Aabb::EVERYTHING.into(), &mut IndexView::new());
+        }
     }
 }
 

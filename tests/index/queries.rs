@@ -118,7 +118,7 @@ fn unbounded_empty_and_singular_windows_work() {
     for view in &mut views() {
         for query in queries {
             // Repeats let the view build its list.
-            for model in [&plain, &rich] {
+            for model in [&plain, &rich, &Model::default()] {
                 (0..6).for_each(|_| model.assert_exact(query, view));
             }
         }
@@ -148,6 +148,21 @@ fn a_moving_camera_is_right_and_seldom_walks_the_tree() {
             }
         }
         assert!(walks < 100, "{walks} walks");
+    }
+}
+
+#[test]
+fn a_large_window_that_turns_as_it_pans_stays_right() {
+    let mut rng = Rng::with_seed(12);
+    let plain = Model::new((0..20_000).map(|_| any_box(&mut rng)));
+    let rich = Model::new((0..20_000).map(|_| any_entry(&mut rng)));
+    for (model, mut view) in [&plain, &rich].into_iter().cycle().zip(views()) {
+        for frame in 0..150 {
+            let time = f64::from(frame) / 100.0;
+            let upright = Aabb::from_xywh(400.0 * time - 900.0, -600.0, 1200.0, 1000.0);
+            let query = |window| Query::new(Obb::rotated(window, time)).zoom(3.0 * time);
+            model.assert_between(query(upright), query(upright.expand(0.05)), &mut view);
+        }
     }
 }
 

@@ -1,61 +1,130 @@
 //! Putting many slots in paint order: a bit is set for each, and the bits are read page by page.
+//!
+//! The bits are kept, so that a window much like the last need only flip those that differ.
 
 use fearless_simd::{Level, dispatch, mask32x16, prelude::*, u16x16, u32x16};
 
-use super::{Payload, walk::Side};
+use super::{
+    Payload,
+    sieve::{Probe, Sieve, Window},
+};
 use crate::index::{
-    lanes::{LANES, append, iota, room},
+    lanes::{LANES, append_each, iota, room},
+    packed::{Edges, most},
     sequence::{PAGE, Sequence},
 };
 
-const CHUNKS_PER_PAGE: usize = PAGE / LANES;
-
 #[derive(Debug, Default)]
 pub(super) struct Marks {
-    /// A bit for each slot, in chunks of sixteen. All are clear between queries.
+    /// A bit for each slot, in chunks of sixteen.
     bits: Vec<u16>,
     /// The chunks that have a bit set, in paint order.
     chunks: Vec<u32>,
+    /// The sieve that the marked slots passed, while the index is unchanged.
+    pub sieve: Option<Probe>,
+    /// Whether reading the marks costs less than a coherence list of them would.
+    pub are_dense: bool,
 }
 
 impl Marks {
-    /// Replaces `values[..len]`, the slots on one side, by the payloads of the passing slots in
-    /// paint order. Gives their count.
-    pub fn order(
+    pub fn clear(&mut self, sequence: &Sequence) {
+        self.bits.clear();
+        self.bits.resize(sequence.shown.len(), 0);
+    }
+
+    /// Marks all that can show.
+    pub fn fill(&mut self, sequence: &Sequence) {
+        self.bits.clone_from(&sequence.shown);
+        self.sieve = Some(Window::new(Edges::EVERYTHING).to_probe());
+    }
+
+    /// Whether flipping marks is likely to be less work than setting them afresh.
+    #[inline(always)]
+    pub fn are_close_to(&self, window: Edges, world: Edges) -> bool {
+        let area = |a: Edges, b: Edges| {
+            let [width, height] = a.intersection(b).intersection(world).size();
+            most(width, 0.0) * most(height, 0.0)
+        };
+        let marked = self.sieve.as_ref().map(Sieve::window);
+        marked.is_some_and(|marked| area(marked, marked) < 1.8 * area(marked, window))
+    }
+
+    /// Flips the marks of the slots, after which they stand for `sieve`.
+    pub fn flip(&mut self, level: Level, slots: &[u32], sieve: Probe) {
+        let bits = self.bits.as_mut_slice();
+        dispatch!(level, _ => {
+            let mut flip = |&slot: &u32| bits[slot as usize / LANES] ^= 1 << (slot as usize % LANES);
+            // Neighbours in the list often share a word, and would wait for each other.
+            let (quarter, rest) = (slots.len() / 4, &slots[slots.len() / 4 * 4..]);
+            let [a, b, c, d] = [0, 1, 2, 3].map(|nth| &slots[nth * quarter..][..quarter]);
+            for (((a, b), c), d) in a.iter().zip(b).zip(c).zip(d) {
+                flip(a); flip(b); flip(c); flip(d);
+            }
+            rest.iter().for_each(flip);
+        });
+        self.sieve = Some(sieve);
+    }
+
+    /// Writes the payloads of the marked slots in paint order, and gives their count.
+    pub fn read(
         &mut self,
         level: Level,
         sequence: &Sequence,
-        (values, len, side): (&mut [u32], usize, Side),
         payload: Payload<'_>,
+        out: &mut [u32],
     ) -> usize {
-        let chunk_count = sequence.shown.len();
-        self.bits.resize(self.bits.len().max(chunk_count), 0);
-        let (bits, chunks) = (&mut self.bits[..chunk_count], room(&mut self.chunks, chunk_count));
-        if side == Side::Failing {
-            bits.copy_from_slice(&sequence.shown);
-        }
-        dispatch!(level, simd => {
-            for &slot in &values[..len] {
-                bits[slot as usize / LANES] ^= 1 << (slot as usize % LANES);
-            }
-            let mut marked = 0;
-            for &page in &sequence.pages {
-                let first = page as usize * CHUNKS_PER_PAGE;
-                let is_marked = u16x16::from_slice(simd, &bits[first..first + LANES]).simd_ne(0);
-                let is_marked = mask32x16::from_bitmask(simd, is_marked.to_bitmask());
-                marked = append(chunks, marked, iota(simd) + first as u32, is_marked);
-            }
-            let mut len = 0;
-            for &chunk in &chunks[..marked] {
-                let chosen = std::mem::take(&mut bits[chunk as usize]);
-                let first = chunk as usize * LANES;
-                let lanes = match payload {
-                    Payload::Keys(keys) => u32x16::from_slice(simd, &keys[first..first + LANES]),
-                    Payload::Slots => iota(simd) + first as u32,
-                };
-                len = append(values, len, lanes, mask32x16::from_bitmask(simd, chosen.into()));
-            }
-            len
-        })
+        let (bits, chunks) = (self.bits.as_slice(), room(&mut self.chunks, self.bits.len()));
+        let (marked, len) = dispatch!(level, simd => {
+            let marked = list_chunks(simd, bits, &sequence.pages, chunks);
+            let chunks = &chunks[..marked];
+            let len = match payload {
+                Payload::Keys(keys) => {
+                    let keys = &keys.as_chunks().0[..bits.len()];
+                    read_chunks(simd, bits, chunks, out, #[inline(always)] |chunk| u32x16::load_array_ref(simd, &keys[chunk]))
+                }
+                Payload::Slots => {
+                    read_chunks(simd, bits, chunks, out, #[inline(always)] |chunk| iota(simd) + (chunk * LANES) as u32)
+                }
+            };
+            (marked, len)
+        });
+        self.are_dense = 2 * (sequence.pages.len() + marked) + 30 * len.isqrt() < len;
+        len
     }
+}
+
+#[inline(always)]
+fn list_chunks<S: Simd>(simd: S, bits: &[u16], pages: &[u32], chunks: &mut [u32]) -> usize {
+    let bits = bits.as_chunks::<{ PAGE / LANES }>().0;
+    append_each(
+        chunks,
+        0,
+        pages.len(),
+        #[inline(always)]
+        |rank| {
+            let is_marked = u16x16::load_array_ref(simd, &bits[pages[rank] as usize]).simd_ne(0);
+            let numbers = iota(simd) + pages[rank] * (PAGE / LANES) as u32;
+            (numbers, mask32x16::from_bitmask(simd, is_marked.to_bitmask()))
+        },
+    )
+}
+
+#[inline(always)]
+fn read_chunks<S: Simd>(
+    simd: S,
+    bits: &[u16],
+    chunks: &[u32],
+    out: &mut [u32],
+    payloads: impl Fn(usize) -> u32x16<S>,
+) -> usize {
+    append_each(
+        out,
+        0,
+        chunks.len(),
+        #[inline(always)]
+        |nth| {
+            let chunk = chunks[nth] as usize;
+            (payloads(chunk), mask32x16::from_bitmask(simd, bits[chunk].into()))
+        },
+    )
 }

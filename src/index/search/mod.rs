@@ -5,16 +5,22 @@ mod nearby;
 mod sieve;
 mod walk;
 
-use fearless_simd::{Level, Simd, dispatch};
+use std::hint::select_unpredictable;
+
+use fearless_simd::{Level, dispatch};
 
 use self::{
     marks::Marks,
     nearby::{Nearby, Reach},
     sieve::{Probe, Sieve, Window},
-    walk::{Side, Walk},
+    walk::Walk,
 };
 use super::{
-    Order, Query, ZoomRange, lanes::room, sequence::Sequence, sort::sort_distinct, store::Store,
+    Order, Query, ZoomRange,
+    lanes::room,
+    sequence::{Sequence, turn_page},
+    sort::sort_distinct,
+    store::Store,
 };
 
 /// What an answer lists for each item.
@@ -23,6 +29,19 @@ pub(super) enum Payload<'a> {
     /// Its key, from these by slot.
     Keys(&'a [u32]),
     Slots,
+}
+
+impl Payload<'_> {
+    /// Replaces each value by the payload of its slot.
+    #[inline(always)]
+    fn replace(self, values: &mut [u32], slot_of: impl Fn(u32) -> u32) {
+        match self {
+            Self::Keys(keys) => {
+                values.iter_mut().for_each(|value| *value = keys[slot_of(*value) as usize])
+            }
+            Self::Slots => values.iter_mut().for_each(|value| *value = slot_of(*value)),
+        }
+    }
 }
 
 /// The scratch space of queries, and what they remember.
@@ -89,65 +108,92 @@ impl Search {
         self.has_all_keys = false;
     }
 
-    #[inline]
+    /// Inlined, so that a camera that stays within its list pays for little but the scan.
+    #[inline(always)]
     pub fn run(&mut self, request: &Request<'_>, query: &Query) -> Found {
         let store = request.store;
         self.walk.visited = 0;
-        let state = (store.identity.0, store.tree.revision);
-        if self.asked != state {
-            (self.asked, self.has_all_keys) = (state, false);
-            self.nearby.forget();
-            room(&mut self.values, store.tree.len);
+        if self.asked != (store.identity, store.tree.revision) {
+            self.forget(store);
         }
-        let is_hopeless = query.bounds.is_empty()
+        let is_hopeless = store.tree.len == 0
+            || query.bounds.is_empty()
             || query.categories == 0
             || query.zoom.is_some_and(|zoom| !ZoomRange::ALL.contains(zoom));
         if is_hopeless {
             Found::Listed(0)
         } else if query.turned.is_none() && !store.tree.blocks.has_traits {
-            self.run_plain(request, query)
+            let window = Window::new(store.origin.nearest(query.bounds));
+            self.choose(request, &window, query.order, Self::scan_window, Self::search_window)
         } else {
-            self.run_general(request, query)
+            self.run_probe(request, *query)
         }
     }
 
-    fn run_plain(&mut self, request: &Request<'_>, query: &Query) -> Found {
-        dispatch!(self.level, simd => {
-            let window = Window::new(request.store.origin.nearest(query.bounds));
-            self.choose(simd, request, &window, query.order)
-        })
+    /// Starts afresh, for an index that is not the last one, or has changed.
+    fn forget(&mut self, store: &Store) {
+        (self.asked, self.has_all_keys) = ((store.identity, store.tree.revision), false);
+        self.nearby.forget();
+        self.marks.sieve = None;
+        room(&mut self.values, store.tree.len);
     }
 
-    fn run_general(&mut self, request: &Request<'_>, query: &Query) -> Found {
-        let probe = Probe::new(query, request.store);
-        dispatch!(self.level, simd => self.choose(simd, request, &probe, query.order))
+    fn run_probe(&mut self, request: &Request<'_>, query: Query) -> Found {
+        let probe = Probe::new(&query, request.store);
+        self.choose(request, &probe, query.order, Self::scan, Self::search)
+    }
+
+    // These two keep the SIMD code in this crate, where generic functions would be compiled anew
+    // by every caller.
+    fn scan_window(&mut self, window: &Window, payload: Payload<'_>) -> usize {
+        self.scan(window, payload)
+    }
+
+    fn search_window(&mut self, request: &Request<'_>, window: &Window, order: Order) -> usize {
+        self.search(request, window, order)
     }
 
     #[inline(always)]
-    fn choose<S: Simd>(
+    fn choose<V: Sieve>(
         &mut self,
-        simd: S,
         request: &Request<'_>,
-        sieve: &impl Sieve,
+        sieve: &V,
         order: Order,
+        scan: impl Fn(&mut Self, &V, Payload<'_>) -> usize,
+        search: impl Fn(&mut Self, &Request<'_>, &V, Order) -> usize,
     ) -> Found {
         if sieve.holds_all(request.store.tree.summary.edges) {
             return self.everything(request);
         }
         self.has_all_keys = false;
-        let is_listed = self.nearby.serves(sieve)
-            || self
-                .nearby
-                .plan(sieve, request.store)
-                .map(|reach| self.refill(request, reach))
-                .is_some();
-        let len = if is_listed {
-            self.nearby.scan(simd, sieve, request.payload(), &mut self.values)
+        let len = if self.nearby.serves(sieve) {
+            scan(self, sieve, request.payload())
         } else {
-            self.walk(simd, request.store, sieve, request.payload(), order)
+            search(self, request, sieve, order)
         };
         self.nearby.record(sieve.window(), len);
         Found::Listed(len)
+    }
+
+    #[inline(always)]
+    fn scan(&mut self, sieve: &impl Sieve, payload: Payload<'_>) -> usize {
+        let wants_keys = matches!(payload, Payload::Keys(_));
+        dispatch!(self.level, simd => self.nearby.scan(simd, sieve, wants_keys, &mut self.values))
+    }
+
+    #[inline(always)]
+    fn search(&mut self, request: &Request<'_>, sieve: &impl Sieve, order: Order) -> usize {
+        let (store, payload) = (request.store, request.payload());
+        let has_close_marks = self.marks.are_close_to(sieve.window(), store.tree.summary.edges);
+        if let Some(reach) = self.nearby.plan(sieve, store, has_close_marks && self.marks.are_dense)
+        {
+            self.refill(request, reach);
+            self.scan(sieve, payload)
+        } else if has_close_marks {
+            self.update_marks(store, sieve.to_probe(), payload)
+        } else {
+            self.walk(store, sieve, payload, order)
+        }
     }
 
     fn everything(&mut self, request: &Request<'_>) -> Found {
@@ -157,8 +203,8 @@ impl Search {
         }
         let wants_keys = matches!(request.payload(), Payload::Keys(_));
         if !(self.has_all_keys && wants_keys) {
-            let none_failing = (self.values.as_mut_slice(), 0, Side::Failing);
-            self.marks.order(self.level, sequence, none_failing, request.payload());
+            self.marks.fill(sequence);
+            self.marks.read(self.level, sequence, request.payload(), &mut self.values);
         }
         self.has_all_keys = wants_keys;
         Found::Listed(tree.len)
@@ -168,49 +214,77 @@ impl Search {
     fn refill(&mut self, request: &Request<'_>, reach: Reach) {
         let store = request.store;
         let probe = Probe::upright(reach.window, reach.filter, &store.origin);
-        let len = dispatch!(self.level, simd => self.walk(simd, store, &probe, Payload::Slots, Order::Paint));
-        self.nearby.fill(reach, &mut self.values[..len], store, request.keys);
+        let len = self.walk(store, &probe, Payload::Slots, Order::Paint);
+        self.nearby.fill(reach, &self.values[..len], store, request.keys);
+    }
+
+    /// Lists what passes by flipping the marks that their sieve left and this one would not.
+    #[inline(never)]
+    fn update_marks(&mut self, store: &Store, probe: Probe, payload: Payload<'_>) -> usize {
+        let (tree, earlier) = (&store.tree, self.marks.sieve);
+        let len = self
+            .walk
+            .run(self.level, tree, &probe, earlier.as_ref(), &mut self.values)
+            .expect("there are marks");
+        self.marks.flip(self.level, &self.values[..len], probe);
+        self.marks.read(self.level, &store.sequence, payload, &mut self.values)
     }
 
     /// Lists what passes by walking the tree, and gives the count.
     #[inline(always)]
-    fn walk<S: Simd>(
+    fn walk(
         &mut self,
-        simd: S,
-        Store { tree, sequence, .. }: &Store,
+        store: &Store,
         sieve: &impl Sieve,
         payload: Payload<'_>,
         order: Order,
     ) -> usize {
-        let mut side = Side::Passing;
-        let leaves = loop {
-            let leaves = self.walk.descend(simd, tree, sieve, side);
-            if side == Side::Failing || !leaves.are_most_of(tree) {
-                break leaves;
-            }
-            side = Side::Failing;
+        let Store { tree, sequence, .. } = store;
+        let Some(len) = self.walk.run(self.level, tree, sieve, None, &mut self.values) else {
+            self.marks.fill(sequence);
+            return self.update_marks(store, sieve.to_probe(), payload);
         };
         let values = self.values.as_mut_slice();
-        let len = self.walk.collect(simd, tree, sieve, &leaves, values);
-        if side == Side::Failing || len > most_to_sort(sequence) {
-            return self.marks.order(self.level, sequence, (values, len, side), payload);
+        if len > most_to_sort(sequence) {
+            self.marks.clear(sequence);
+            self.marks.flip(self.level, &values[..len], sieve.to_probe());
+            return self.marks.read(self.level, sequence, payload, values);
         }
-        if len > 1 && order != Order::Any {
-            if sequence.is_shuffled {
-                values[..len].iter_mut().for_each(|slot| *slot = sequence.position(*slot));
-            }
-            sort_distinct(simd, values, len);
-            if sequence.is_shuffled {
-                values[..len]
-                    .iter_mut()
-                    .for_each(|position| *position = sequence.slot_at(*position));
-            }
+        self.marks.sieve = None;
+        if len <= FEW && !sequence.is_shuffled {
+            order_few(values, len, payload);
+            return len;
         }
-        if let Payload::Keys(keys) = payload {
-            values[..len].iter_mut().for_each(|slot| *slot = keys[*slot as usize]);
+        if order == Order::Any {
+            payload.replace(&mut values[..len], |slot| slot);
+        } else if sequence.is_shuffled {
+            let (ranks, pages) = (sequence.ranks.as_slice(), sequence.pages.as_slice());
+            values[..len].iter_mut().for_each(|slot| *slot = turn_page(ranks, *slot));
+            sort_distinct(self.level, values, len);
+            payload.replace(&mut values[..len], |position| turn_page(pages, position));
+        } else {
+            sort_distinct(self.level, values, len);
+            payload.replace(&mut values[..len], |slot| slot);
         }
         len
     }
+}
+
+const FEW: usize = 4;
+
+/// Sorts up to [`FEW`] slots and replaces them by their payloads, with no branch on their count.
+#[inline(always)]
+fn order_few(values: &mut [u32], len: usize, payload: Payload<'_>) {
+    let values = &mut values[..FEW];
+    let mut slots: [u32; FEW] =
+        std::array::from_fn(|nth| select_unpredictable(nth < len, values[nth], u32::MAX));
+    for (a, b) in [(0, 1), (2, 3), (0, 2), (1, 3), (1, 2)] {
+        (slots[a], slots[b]) = (slots[a].min(slots[b]), slots[a].max(slots[b]));
+    }
+    if let Payload::Keys(keys) = payload {
+        slots = slots.map(|slot| keys[(slot as usize).min(keys.len() - 1)]);
+    }
+    values.copy_from_slice(&slots);
 }
 
 /// Up to how many slots sorting beats marking, which must look at every page.

@@ -6,34 +6,32 @@
 
 use std::array::from_fn;
 
-use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x16, prelude::*, u32x16};
 
-use super::{
-    Payload,
-    sieve::{Filter, Sieve},
-};
+use super::sieve::{Filter, Sieve};
 use crate::index::{
     blocks::{Blocks, Spot},
-    lanes::{LANES, Lanes, append},
+    lanes::{LANES, Lanes, NONE, append, append_each, padded},
     packed::{Edges, most},
     store::Store,
 };
 
-/// The largest step of a camera that counts as smooth, as a share of the list's typical reach.
+/// The largest step of a camera that counts as smooth, as a share of the window's size.
 const SMOOTH: f32 = 0.05;
-/// How many scans of an entry cost as much as putting it in the list.
-const FILL_COST: f32 = 30.0;
+/// What filling weighs beside scanning, in choosing how far the list leads the camera.
+const FILL_COST: f32 = 10.0;
 /// How many queries a list must serve to repay its filling.
 const WORTHWHILE: u32 = 6;
-const LEAST_PATIENCE: u32 = 3;
+const LEAST_PATIENCE: u32 = 2;
 const MOST_PATIENCE: u32 = 96;
 /// The longest list of everything, which must stay in the second-level cache.
-const MOST_FOR_EVERYTHING: usize = 32_768;
+const CACHED: usize = 32_768;
 
 /// The most entries that can be scanned in the time of a walk that finds `found`.
 #[inline(always)]
 fn affordable(found: usize) -> usize {
-    16 * found + 512
+    // A list that outgrows the first-level cache is slower.
+    (16 * found + 512).min(7 * found + 2048)
 }
 
 /// What a list is filled for.
@@ -49,6 +47,8 @@ pub(super) struct Nearby {
     blocks: Blocks,
     /// Their keys, where those are `u32`.
     keys: Vec<Lanes<u32>>,
+    /// Scratch space for filling.
+    spots: Vec<Spot>,
     /// None while there is no list.
     reach: Option<Reach>,
     served: u32,
@@ -57,6 +57,8 @@ pub(super) struct Nearby {
     found: usize,
     /// How many queries in a row, on an unchanged index, a list would have served.
     streak: u32,
+    /// Whether those queries were smooth, or unrelated ones on a small index.
+    was_smooth: bool,
     /// The streak at which a list is filled.
     patience: u32,
 }
@@ -66,11 +68,13 @@ impl Default for Nearby {
         Self {
             blocks: Blocks::default(),
             keys: Vec::new(),
+            spots: Vec::new(),
             reach: None,
             served: 0,
             last_window: Edges::EMPTY,
             found: 0,
             streak: 0,
+            was_smooth: false,
             patience: LEAST_PATIENCE,
         }
     }
@@ -118,16 +122,20 @@ impl Nearby {
     }
 
     /// For a query that the list does not serve: what to fill it for, if that is likely to pay.
+    /// `has_rival` tells that a smooth camera is served better in another way.
     #[inline(always)]
-    pub fn plan(&mut self, sieve: &impl Sieve, store: &Store) -> Option<Reach> {
+    pub fn plan(&mut self, sieve: &impl Sieve, store: &Store, has_rival: bool) -> Option<Reach> {
         self.discard();
         let window = sieve.window();
         let step: [f32; 4] = from_fn(|edge| window.0[edge] - self.last_window.0[edge]);
         let [width, height] = window.size();
         let (size, speed) = (most(width, height), step.iter().fold(0.0, |a, b| most(a, b.abs())));
         let is_smooth = speed <= SMOOTH * size;
-        let suits_scan = store.tree.len <= affordable(self.found).min(MOST_FOR_EVERYTHING);
-        self.streak = if is_smooth | suits_scan { self.streak.saturating_add(1) } else { 0 };
+        let suits_scan = store.tree.len <= affordable(self.found).min(CACHED);
+        let would_serve = if is_smooth { !has_rival } else { suits_scan };
+        let goes_on =
+            would_serve & (std::mem::replace(&mut self.was_smooth, is_smooth) == is_smooth);
+        self.streak = if goes_on { self.streak.saturating_add(1) } else { 0 };
         if self.streak < self.patience {
             return None;
         }
@@ -141,50 +149,68 @@ impl Nearby {
     /// less often; the sum is least when the lead goes as the square root of the speed.
     fn ahead(&self, window: Edges, step: [f32; 4], speed: f32) -> Edges {
         // A short list costs little more than an empty one.
-        let bonus = (1.0 + 64.0 / (self.found + 2) as f32).sqrt();
+        let bonus = (1.0 + 32.0 / (self.found + 2) as f32).sqrt();
         let lead = bonus * (FILL_COST * most(speed, 1e-4)).sqrt();
         let (frames, size) = (lead / most(speed, 1e-4), window.size());
         Edges(from_fn(|edge| {
-            let growth = most(-step[edge] * frames, 0.0) + 0.15 * lead * size[edge % 2];
+            let growth = most(-step[edge] * frames, 0.0) + 0.2 * lead * size[edge % 2];
             window.0[edge] - most(growth, 0.0)
         }))
     }
 
     /// Makes the list of `slots`, which are all within `reach`, in paint order.
-    pub fn fill(&mut self, reach: Reach, slots: &mut [u32], store: &Store, keys: Option<&[u32]>) {
+    pub fn fill(&mut self, reach: Reach, slots: &[u32], store: &Store, keys: Option<&[u32]>) {
+        // Each loop is short, so that many of its cache misses are under way at once.
+        self.spots.clear();
+        self.spots.extend(slots.iter().map(|&slot| Spot(store.sequence.ids[slot as usize])));
+        self.spots.iter_mut().for_each(|spot| *spot = store.handles.spot(spot.0));
+        self.keys.clear();
+        if let (Some(keys), Some(&first)) = (keys, slots.first()) {
+            let lanes = |slots: [u32; LANES]| Lanes(slots.map(|slot| keys[slot as usize]));
+            self.keys.extend(padded(slots, first).map(lanes));
+        }
         let source = &store.tree.blocks;
         self.blocks.reset(slots.len().div_ceil(LANES), source.has_traits);
-        self.keys.clear();
-        for slots in slots.chunks(LANES) {
-            let (block, mut lanes) = (self.blocks.push(), Lanes::splat(0));
-            for (lane, &slot) in slots.iter().enumerate() {
-                let entry = source.get(store.handles.spot(store.sequence.ids[slot as usize]));
-                self.blocks.fill(Spot::new(block, lane), entry, slot);
-                lanes.0[lane] = keys.map_or(0, |keys| keys[slot as usize]);
+        dispatch!(Level::new(), simd => {
+            for (slots, spots) in padded(slots, NONE).zip(padded(&self.spots, Spot(0))) {
+                let mut edges = [[0.0; LANES]; 4];
+                for (lane, &spot) in spots.iter().enumerate() {
+                    [edges[0][lane], edges[1][lane], edges[2][lane], edges[3][lane]] = source.edges(spot).0;
+                }
+                let edges = edges.map(|lanes| f32x16::load_array(simd, lanes));
+                let traits = |lane: usize| source.get(spots[lane]).traits;
+                self.blocks.push_gathered(u32x16::load_array(simd, slots), edges, traits);
             }
-            self.keys.push(lanes);
-        }
+        });
         (self.reach, self.served) = (Some(reach), 0);
     }
 
     /// Writes the payloads of the entries that pass, and gives their count.
     #[inline(always)]
-    pub fn scan<S: Simd>(
+    pub fn scan<S: Simd, V: Sieve>(
         &mut self,
         simd: S,
-        sieve: &impl Sieve,
-        payload: Payload<'_>,
+        sieve: &V,
+        wants_keys: bool,
         out: &mut [u32],
     ) -> usize {
         self.served = self.served.saturating_add(1);
-        let payloads = match payload {
-            Payload::Keys(_) => &self.keys,
-            Payload::Slots => &self.blocks.links,
-        };
-        let mut len = 0;
-        for (block, lanes) in payloads.iter().enumerate() {
-            len = append(out, len, lanes.load(simd), sieve.passes(simd, &self.blocks, block));
+        let payloads = if wants_keys { &self.keys } else { &self.blocks.links };
+        let (blocks, sieve) = (self.blocks.slices(), *sieve);
+        let payloads = &payloads[..blocks.edges.len()];
+        if !V::IS_PLAIN {
+            let mut len = 0;
+            for (block, lanes) in payloads.iter().enumerate() {
+                len = append(out, len, lanes.load(simd), sieve.passes(simd, blocks, block));
+            }
+            return len;
         }
-        len
+        append_each(
+            out,
+            0,
+            payloads.len(),
+            #[inline(always)]
+            |block| (payloads[block].load(simd), sieve.passes(simd, blocks, block)),
+        )
     }
 }

@@ -9,28 +9,34 @@ use crate::{
     Obb,
     index::{
         Query,
-        blocks::Blocks,
-        packed::{Edges, Origin, least},
+        blocks::{Slices, all_at_least, all_at_most},
+        origin::Origin,
+        packed::{Edges, least},
         store::Store,
     },
 };
 
 /// A test of blocks. It passes a node whenever it passes an entry under it.
-pub(super) trait Sieve {
+pub(super) trait Sieve: Copy {
+    /// Whether the test is so short that it pays to compile special loops for it.
+    const IS_PLAIN: bool;
+
     /// The extent of the window.
     fn window(&self) -> Edges;
 
     /// What is asked of traits, if the index has any.
     fn filter(&self) -> Option<&Filter>;
 
+    fn to_probe(&self) -> Probe;
+
     /// Whether [`Self::holds`] would choose a lane with these edges; if unsure, false.
     fn holds_all(&self, edges: Edges) -> bool;
 
     /// The lanes that pass, none of them vacant.
-    fn passes<S: Simd>(&self, simd: S, blocks: &Blocks, block: usize) -> mask32x16<S>;
+    fn passes<S: Simd>(&self, simd: S, blocks: Slices<'_>, block: usize) -> mask32x16<S>;
 
     /// Lanes under which every entry passes. Vacant ones may be among them.
-    fn holds<S: Simd>(&self, simd: S, blocks: &Blocks, block: usize) -> mask32x16<S>;
+    fn holds<S: Simd>(&self, simd: S, blocks: Slices<'_>, block: usize) -> mask32x16<S>;
 }
 
 /// An upright window on bare boxes.
@@ -49,12 +55,9 @@ impl Window {
     }
 }
 
-#[inline(always)]
-fn all_at_most<S: Simd>([a, b, c, d]: [f32x16<S>; 4], limits: [f32; 4]) -> mask32x16<S> {
-    (a.simd_le(limits[0]) & b.simd_le(limits[1])) & (c.simd_le(limits[2]) & d.simd_le(limits[3]))
-}
-
 impl Sieve for Window {
+    const IS_PLAIN: bool = true;
+
     #[inline(always)]
     fn window(&self) -> Edges {
         self.edges
@@ -66,19 +69,23 @@ impl Sieve for Window {
     }
 
     #[inline(always)]
+    fn to_probe(&self) -> Probe {
+        Probe { window: *self, margin_limits: self.limits, filter: None, strips: None }
+    }
+
+    #[inline(always)]
     fn holds_all(&self, edges: Edges) -> bool {
         self.edges.contains(edges)
     }
 
     #[inline(always)]
-    fn passes<S: Simd>(&self, simd: S, blocks: &Blocks, block: usize) -> mask32x16<S> {
+    fn passes<S: Simd>(&self, simd: S, blocks: Slices<'_>, block: usize) -> mask32x16<S> {
         all_at_most(blocks.load_edges(simd, block), self.limits)
     }
 
     #[inline(always)]
-    fn holds<S: Simd>(&self, simd: S, blocks: &Blocks, block: usize) -> mask32x16<S> {
-        let ([a, b, c, d], edges) = (blocks.load_edges(simd, block), self.edges.0);
-        (a.simd_ge(edges[0]) & b.simd_ge(edges[1])) & (c.simd_ge(edges[2]) & d.simd_ge(edges[3]))
+    fn holds<S: Simd>(&self, simd: S, blocks: Slices<'_>, block: usize) -> mask32x16<S> {
+        all_at_least(blocks.load_edges(simd, block), self.edges.0)
     }
 }
 
@@ -136,10 +143,10 @@ impl Filter {
 /// The strip between two opposite edges of a turned window.
 #[derive(Clone, Copy, Debug)]
 struct Strip {
+    /// Points toward growing x.
     normal: [f32; 2],
-    /// Twice the distance of its middle from the origin, along the normal.
-    middle: f32,
-    width: f32,
+    /// The strip's greatest projection on the normal, and on its opposite.
+    limits: [f32; 2],
     /// A bound on the rounding error of the test.
     slack: f32,
 }
@@ -155,12 +162,12 @@ impl Strip {
         let f64_slack = 4.0 * origin.f64_slack() + 16.0 * f64::EPSILON * (e.abs() + f.abs());
         let strip = |along: Vec2, across: Vec2| {
             let normal = along.turn_90() / along.x.abs().max(along.y.abs());
-            let normal = if normal.is_finite() { normal } else { Vec2::ZERO };
+            let normal = if normal.is_finite() { normal * normal.x.signum() } else { Vec2::ZERO };
+            let (along, half) = (normal.dot(middle), normal.dot(across).abs() / 2.0);
             Self {
                 normal: [normal.x as f32, normal.y as f32],
-                middle: (2.0 * normal.dot(middle)) as f32,
-                width: normal.dot(across).abs() as f32,
-                slack: 8.0 * f32::EPSILON * reach + f64_slack as f32 + f32::MIN_POSITIVE,
+                limits: [(half + along) as f32, (half - along) as f32],
+                slack: 4.0 * f32::EPSILON * reach + f64_slack as f32 + f32::MIN_POSITIVE,
             }
         };
         (reach < 1e36 && middle.is_finite()).then(|| {
@@ -168,12 +175,13 @@ impl Strip {
         })
     }
 
-    /// Twice the distance of the boxes' middles from the strip's, and their widths along the normal.
+    /// The boxes' least projections on the normal, and on its opposite. Even rounded, they never
+    /// grow with the box, so a node passes whenever an entry under it does.
     #[inline(always)]
-    fn project<S: Simd>(&self, [x0, y0, x1, y1]: [f32x16<S>; 4]) -> (f32x16<S>, f32x16<S>) {
+    fn project<S: Simd>(&self, [x0, y0, x1, y1]: [f32x16<S>; 4]) -> [f32x16<S>; 2] {
         let [x, y] = self.normal;
-        let apart = ((x0 - x1) * x + (y0 - y1) * y - self.middle).abs();
-        (apart, (x0 + x1) * -x.abs() + (y0 + y1) * -y.abs())
+        let (y0, y1) = if y < 0.0 { (y1, y0) } else { (y0, y1) };
+        [x0 * x + y0 * y.abs(), x1 * x + y1 * y.abs()]
     }
 }
 
@@ -204,6 +212,8 @@ impl Probe {
 }
 
 impl Sieve for Probe {
+    const IS_PLAIN: bool = false;
+
     #[inline(always)]
     fn window(&self) -> Edges {
         self.window.edges
@@ -215,6 +225,11 @@ impl Sieve for Probe {
     }
 
     #[inline(always)]
+    fn to_probe(&self) -> Probe {
+        *self
+    }
+
+    #[inline(always)]
     fn holds_all(&self, edges: Edges) -> bool {
         self.window.holds_all(edges)
             && self.strips.is_none()
@@ -222,7 +237,7 @@ impl Sieve for Probe {
     }
 
     #[inline(always)]
-    fn passes<S: Simd>(&self, simd: S, blocks: &Blocks, block: usize) -> mask32x16<S> {
+    fn passes<S: Simd>(&self, simd: S, blocks: Slices<'_>, block: usize) -> mask32x16<S> {
         let mut edges = blocks.load_edges(simd, block);
         let mut passes;
         if let Some(filter) = &self.filter {
@@ -246,22 +261,23 @@ impl Sieve for Probe {
             let ([a, b, c, d], extent) = (edges, self.window.edges.0);
             let part = [a.max(extent[0]), b.max(extent[1]), c.max(extent[2]), d.max(extent[3])];
             for strip in strips {
-                let (apart, width) = strip.project(part);
-                passes &= apart.simd_le(width + (strip.width + strip.slack));
+                let ([low, high], [ahead, behind]) = (strip.project(part), strip.limits);
+                passes &= low.simd_le(ahead + strip.slack) & high.simd_le(behind + strip.slack);
             }
         }
         passes
     }
 
     #[inline(always)]
-    fn holds<S: Simd>(&self, simd: S, blocks: &Blocks, block: usize) -> mask32x16<S> {
+    fn holds<S: Simd>(&self, simd: S, blocks: Slices<'_>, block: usize) -> mask32x16<S> {
         if self.filter.as_ref().is_some_and(Filter::is_selective) {
             return mask32x16::splat(simd, false);
         }
         let mut holds = self.window.holds(simd, blocks, block);
         for strip in self.strips.iter().flatten() {
-            let (apart, width) = strip.project(blocks.load_edges(simd, block));
-            holds &= (apart + width).simd_le(strip.width - strip.slack);
+            let ([low, high], [ahead, behind]) =
+                (strip.project(blocks.load_edges(simd, block)), strip.limits);
+            holds &= low.simd_ge(strip.slack - behind) & high.simd_ge(strip.slack - ahead);
         }
         holds
     }

@@ -1,120 +1,159 @@
 //! Walking the tree a level at a time. No branch depends on a test, and the cache misses of a
 //! level overlap.
+//!
+//! A walk lists the entries that pass a sieve, or those on which it and an earlier one disagree.
 
 use std::ops::Range;
 
-use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::sieve::Sieve;
 use crate::index::{
-    lanes::{NONE, append, room},
+    lanes::{NONE, append, append_each, room},
     tree::Tree,
 };
 
-/// Which entries a walk lists.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Side {
-    Passing,
-    Failing,
-}
+/// Up to this many nodes on a level, waiting for their tests takes longer than making them, so
+/// whole children are not looked for.
+const NARROW: usize = 6;
 
 #[derive(Debug, Default)]
 pub(super) struct Walk {
-    /// Nodes that may have entries on both sides.
+    /// Nodes of which some entries may be wanted.
     cut: Vec<u32>,
-    /// Nodes whose entries are all on the wanted side, and need no test.
+    /// Nodes of which all entries are wanted, and need no test.
     whole: Vec<u32>,
     pub visited: usize,
 }
 
 /// Where the leaves are in the lists of a [`Walk`].
-pub(super) struct Leaves {
+struct Leaves {
     cut: Range<usize>,
     whole: Range<usize>,
-    pub side: Side,
 }
 
 impl Leaves {
-    /// Whether the other side has clearly fewer entries.
+    /// Whether clearly fewer entries are left out than wanted.
     #[inline(always)]
-    pub fn are_most_of(&self, tree: &Tree) -> bool {
+    fn are_most_of(&self, tree: &Tree) -> bool {
         2 * self.whole.len() + self.cut.len() > tree.node_count() + 32
     }
 }
 
 impl Walk {
-    /// Finds the leaves that may have entries on a side.
+    /// Writes the wanted slots and gives their count. Without an earlier sieve, it gives none when
+    /// most entries pass, as it is then cheaper to list the others. A plain sieve takes no earlier one.
+    #[inline(never)]
+    pub fn run<V: Sieve>(
+        &mut self,
+        level: Level,
+        tree: &Tree,
+        sieve: &V,
+        earlier: Option<&V>,
+        slots: &mut [u32],
+    ) -> Option<usize> {
+        dispatch!(level, simd => {
+            let (sieve, earlier) = (*sieve, earlier.filter(|_| !V::IS_PLAIN).copied());
+            let leaves = self.descend(simd, tree, sieve, earlier);
+            if earlier.is_none() && leaves.are_most_of(tree) {
+                None
+            } else {
+                Some(self.collect(simd, tree, (sieve, earlier), &leaves, slots))
+            }
+        })
+    }
+
+    /// Finds the leaves that may have wanted entries.
     #[inline(always)]
-    pub fn descend<S: Simd>(
+    fn descend<S: Simd, V: Sieve>(
         &mut self,
         simd: S,
         tree: &Tree,
-        sieve: &impl Sieve,
-        side: Side,
+        sieve: V,
+        earlier: Option<V>,
     ) -> Leaves {
-        let blocks = &tree.blocks;
-        let (cut, whole) = (room(&mut self.cut, blocks.len()), room(&mut self.whole, blocks.len()));
+        let (blocks, nodes) = (tree.blocks.slices(), tree.blocks.len());
+        let (cut, whole) = (room(&mut self.cut, nodes), room(&mut self.whole, nodes));
         let (mut cut_level, mut whole_level) = (0..0, 0..0);
-        let mut roots = tree.roots.as_slice();
-        let mut height = roots.first().map_or(0, |root| root.height);
+        let mut starts = tree.starts.as_slice();
+        let mut height = starts.first().map_or(0, |start| start.height);
         loop {
-            while let [root, lower @ ..] = roots
-                && root.height == height
+            while let [start, lower @ ..] = starts
+                && start.height == height
             {
-                cut[cut_level.end] = root.node;
+                cut[cut_level.end] = start.node;
                 cut_level.end += 1;
-                roots = lower;
+                starts = lower;
             }
             if height == 0 {
                 self.visited += cut_level.end + whole_level.end;
-                return Leaves { cut: cut_level, whole: whole_level, side };
+                return Leaves { cut: cut_level, whole: whole_level };
             }
             let (mut cut_len, mut whole_len) = (cut_level.end, whole_level.end);
             for nth in whole_level.clone() {
                 let children = blocks.load_links(simd, whole[nth] as usize);
                 whole_len = append(whole, whole_len, children, children.simd_ne(NONE));
             }
-            for nth in cut_level.clone() {
-                let node = cut[nth] as usize;
-                let children = blocks.load_links(simd, node);
-                let (passes, holds) =
-                    (sieve.passes(simd, blocks, node), sieve.holds(simd, blocks, node));
-                let wanted = match side {
-                    Side::Passing => passes & holds,
-                    Side::Failing => !passes & children.simd_ne(NONE),
-                };
-                cut_len = append(cut, cut_len, children, passes & !holds);
-                whole_len = append(whole, whole_len, children, wanted);
+            if V::IS_PLAIN && cut_level.len() <= NARROW {
+                for nth in cut_level.clone() {
+                    let node = cut[nth] as usize;
+                    cut_len = append(
+                        cut,
+                        cut_len,
+                        blocks.load_links(simd, node),
+                        sieve.passes(simd, blocks, node),
+                    );
+                }
+            } else {
+                for nth in cut_level.clone() {
+                    let node = cut[nth] as usize;
+                    let (passes, holds) =
+                        (sieve.passes(simd, blocks, node), sieve.holds(simd, blocks, node));
+                    let (mut is_cut, mut is_whole) = (passes & !holds, passes & holds);
+                    if let Some(earlier) = &earlier {
+                        let (passed, held) =
+                            (earlier.passes(simd, blocks, node), earlier.holds(simd, blocks, node));
+                        is_cut |= passed & !held;
+                        is_whole = (passes ^ passed) & !is_cut;
+                    }
+                    let children = blocks.load_links(simd, node);
+                    cut_len = append(cut, cut_len, children, is_cut);
+                    whole_len = append(whole, whole_len, children, is_whole);
+                }
             }
             (cut_level, whole_level) = (cut_level.end..cut_len, whole_level.end..whole_len);
             height -= 1;
         }
     }
 
-    /// Writes the slots of the leaves' entries on their side, and gives the count.
+    /// Writes the slots of the leaves' wanted entries, and gives the count.
     #[inline(always)]
-    pub fn collect<S: Simd>(
+    fn collect<S: Simd, V: Sieve>(
         &self,
         simd: S,
         tree: &Tree,
-        sieve: &impl Sieve,
+        (sieve, earlier): (V, Option<V>),
         leaves: &Leaves,
         slots: &mut [u32],
     ) -> usize {
-        let (blocks, mut len) = (&tree.blocks, 0);
+        let (blocks, mut len) = (tree.blocks.slices(), 0);
         for &leaf in &self.cut[leaves.cut.clone()] {
-            let links = blocks.load_links(simd, leaf as usize);
-            let passes = sieve.passes(simd, blocks, leaf as usize);
-            let wanted = match leaves.side {
-                Side::Passing => passes,
-                Side::Failing => !passes & links.simd_ne(NONE),
-            };
-            len = append(slots, len, links, wanted);
+            let mut wanted = sieve.passes(simd, blocks, leaf as usize);
+            if let Some(earlier) = &earlier {
+                wanted ^= earlier.passes(simd, blocks, leaf as usize);
+            }
+            len = append(slots, len, blocks.load_links(simd, leaf as usize), wanted);
         }
-        for &leaf in &self.whole[leaves.whole.clone()] {
-            let links = blocks.load_links(simd, leaf as usize);
-            len = append(slots, len, links, links.simd_ne(NONE));
-        }
-        len
+        let whole = &self.whole[leaves.whole.clone()];
+        append_each(
+            slots,
+            len,
+            whole.len(),
+            #[inline(always)]
+            |nth| {
+                let links = blocks.load_links(simd, whole[nth] as usize);
+                (links, links.simd_ne(NONE))
+            },
+        )
     }
 }

@@ -1,6 +1,8 @@
 //! Size classes. Each has a tree of its own, so that a few large boxes cannot loosen the nodes of
 //! many small ones.
 
+use fearless_simd::{f32x16, prelude::*};
+
 use crate::index::packed::{Edges, least, most};
 
 /// Small; medium and large, each as squarish, wide and tall; and unbounded.
@@ -25,15 +27,17 @@ impl Default for Classes {
 
 impl Classes {
     /// Takes as small what is no larger than a typical box or leaf, whichever is more.
-    pub fn for_boxes(count: usize, edges: impl Fn(usize) -> Edges) -> Self {
-        const SAMPLE: usize = 32;
-        if count < 8 * SAMPLE {
+    pub fn for_boxes(boxes: &[Edges]) -> Self {
+        const SAMPLE: usize = 24;
+        // Steps of the golden ratio keep clear of the period of any grid.
+        let pick = |nth: u32| (u64::from(nth.wrapping_mul(0x9e37_79b9)) * boxes.len() as u64) >> 32;
+        let picks =
+            (0..if boxes.len() < 256 { 0 } else { 256 }).map(|nth| boxes[pick(nth) as usize]);
+        let mut picks = picks.filter(|edges| !edges.is_empty());
+        let sample: [Edges; SAMPLE] = std::array::from_fn(|_| picks.next().unwrap_or(Edges::EMPTY));
+        if sample[SAMPLE - 1].is_empty() {
             return Self::default();
         }
-        // A step that is no multiple of anything keeps clear of the period of a grid.
-        let sample: [Edges; SAMPLE] = std::array::from_fn(|nth| {
-            edges(((nth as f64 * 0.618_033_988_75).fract() * count as f64) as usize)
-        });
         let quartiles = |measure: &dyn Fn(Edges) -> f32| {
             let mut values = sample.map(measure);
             values.sort_unstable_by(f32::total_cmp);
@@ -43,10 +47,16 @@ impl Classes {
             let [low, _, high] = quartiles(&|edges| edges.middle().0[axis]);
             2.0 * (high - low)
         });
-        let leaf = 4.0 * (width / count as f32 * height).sqrt();
+        let leaf = 4.0 * (width / boxes.len() as f32 * height).sqrt();
         let [_, thickness, _] = quartiles(&|edges| least(edges.size()[0], edges.size()[1]));
         let small = (2.0 * leaf).max(4.0 * thickness);
         if small > 0.0 { Self { small: small.min(UNBOUNDED) } } else { Self::default() }
+    }
+
+    /// A bit for each box of class 0.
+    #[inline(always)]
+    pub fn are_small<S: Simd>(self, [x0, y0, x1, y1]: [f32x16<S>; 4]) -> u16 {
+        (x0 + x1).min(y0 + y1).simd_ge(-self.small).to_bitmask() as u16
     }
 
     #[inline(always)]

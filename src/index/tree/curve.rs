@@ -1,39 +1,95 @@
-//! Sorting boxes along a Hilbert curve.
+//! Sorting boxes along a Hilbert curve, and cutting the curve into twigs.
+//!
+//! Cuts fall where the curve passes from one half of a cell to the other, so that branches are
+//! rectangles that hardly overlap. Later insertions rely on that to find their way.
+
+use std::{array::from_fn, f32::consts::SQRT_2};
 
 use fearless_simd::{Level, dispatch, f32x16, i32x16, prelude::*, u32x16};
 
 use crate::index::{
-    lanes::LANES,
+    lanes::{LANES, padded, transpose},
     packed::{Edges, most},
     sort::{Keyed, sort_by_radix},
 };
 
-/// Sorts items, whose values index `edges`, by where their middles lie on the curve.
-///
-/// The grid has only a few cells for each item, which keeps the radix sort to two passes. A crowded
-/// cell is sorted again on a grid of its own, so clusters and outliers cost time and not quality.
-pub(super) fn sort(items: &mut [Keyed], scratch: &mut [Keyed], edges: &[Edges], weights: [f32; 2]) {
-    if items.len() <= LANES {
-        return;
+/// The most items under a twig.
+const TWIG: usize = LANES * LANES;
+
+/// Where a stretch of the curve ends.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Cut {
+    /// How many items or nodes lie before it.
+    pub end: usize,
+    /// How many halvings came before it; the fewer, the further apart its two sides are.
+    pub depth: u32,
+}
+
+/// Items have values that index `edges`.
+pub(super) struct Curve<'a> {
+    pub edges: &'a [Edges],
+    pub weights: [f32; 2],
+    /// Sixteen longer than the items.
+    pub scratch: &'a mut [Keyed],
+}
+
+impl Curve<'_> {
+    /// Sorts items, whose keys are all equal, by their middles. Gives the cut after each twig.
+    pub fn arrange(&mut self, items: &mut [Keyed]) -> Vec<Cut> {
+        let mut cuts = Vec::with_capacity(2 * items.len() / TWIG + 1);
+        self.divide(items, Cut { end: items.len(), depth: 0 }, 1, &mut cuts);
+        cuts
     }
-    let depth = (items.len().ilog2() / 2 + 2).min(if items.len() < 1 << 22 { 11 } else { 15 });
-    if !dispatch!(Level::new(), simd => write_keys(simd, items, edges, weights, depth)) {
-        return;
-    }
-    sort_by_radix(items, &mut scratch[..items.len()], 2 * depth);
-    // A crowded cell holds two items that are half a leaf apart, at multiples of that step.
-    const STEP: usize = LANES / 2;
-    let mut at = 0;
-    while at + STEP < items.len() {
-        let key = items[at].key;
-        if key != items[at + STEP].key {
-            at += STEP;
-            continue;
+
+    fn divide(&mut self, items: &mut [Keyed], last: Cut, depth: u32, cuts: &mut Vec<Cut>) {
+        if items.len() <= TWIG {
+            self.refine(items);
+            return cuts.push(last);
         }
-        let start = at - items[..at].iter().rev().take_while(|item| item.key == key).count();
-        at += items[at..].iter().take_while(|item| item.key == key).count();
-        sort(&mut items[start..at], scratch, edges, weights);
-        items[at - 1].key = key;
+        let differing = |items: &[Keyed]| items[0].key ^ items[items.len() - 1].key;
+        if differing(items) == 0 {
+            self.sort(items);
+        }
+        let middle = match differing(items).checked_ilog2() {
+            Some(bit) => items.partition_point(|item| item.key >> bit & 1 == 0),
+            None => (items.len() / 2).next_multiple_of(TWIG),
+        };
+        let (first, second) = items.split_at_mut(middle);
+        self.divide(first, Cut { end: last.end - second.len(), depth }, depth + 1, cuts);
+        self.divide(second, last, depth + 1, cuts);
+    }
+
+    /// Sorts each crowded cell on a grid of its own, so that clusters and outliers cost time and
+    /// not quality.
+    fn refine(&mut self, items: &mut [Keyed]) {
+        // A cell with more than a leaf's worth holds two neighbouring multiples of this.
+        const STEP: usize = LANES / 2;
+        let mut at = 0;
+        while at + STEP < items.len() {
+            let key = items[at].key;
+            if key != items[at + STEP].key {
+                at += STEP;
+                continue;
+            }
+            let start = at - items[..at].iter().rev().take_while(|item| item.key == key).count();
+            at += items[at..].iter().take_while(|item| item.key == key).count();
+            if at - start > LANES && self.sort(&mut items[start..at]) {
+                self.refine(&mut items[start..at]);
+                items[at - 1].key = key;
+            }
+        }
+    }
+
+    /// Sorts on a grid with a few cells for each item, which keeps the radix sort to two passes.
+    /// Tells whether that told any items apart.
+    fn sort(&mut self, items: &mut [Keyed]) -> bool {
+        let depth = (items.len().ilog2() / 2 + 2).min(if items.len() < 1 << 22 { 11 } else { 15 });
+        let Self { edges, weights, scratch } = self;
+        let differ = dispatch!(Level::new(), simd => write_keys(simd, items, scratch, edges, *weights, depth));
+        if differ {
+            sort_by_radix(items, &mut scratch[..items.len()], 2 * depth);
+        }
+        differ
     }
 }
 
@@ -42,42 +98,51 @@ pub(super) fn sort(items: &mut [Keyed], scratch: &mut [Keyed], edges: &[Edges], 
 fn write_keys<S: Simd>(
     simd: S,
     items: &mut [Keyed],
+    middles: &mut [Keyed],
     edges: &[Edges],
     weights: [f32; 2],
     depth: u32,
 ) -> bool {
+    // The scratch space of the sort holds the bits of the middles until then.
+    let middles = middles.as_chunks_mut::<LANES>().0;
     let mut least = [f32x16::splat(simd, f32::INFINITY); 2];
     let mut greatest = [f32x16::splat(simd, f32::NEG_INFINITY); 2];
-    for chunk in items.chunks(LANES) {
-        let [x, y] = middles(simd, chunk, edges);
+    for (group, middles) in padded(items, items[0]).zip(middles.iter_mut()) {
+        let [x0, y0, x1, y1] = transpose(simd, |lane| edges[group[lane].value as usize].0);
+        let (x, y) = (bounded(x0) - bounded(x1), bounded(y0) - bounded(y1));
         least = [least[0].min(x), least[1].min(y)];
         greatest = [greatest[0].max(x), greatest[1].max(y)];
+        *middles = from_fn(|lane| Keyed { value: x[lane].to_bits(), key: y[lane].to_bits() });
     }
     let (left, top) = (least[0].reduce_min(), least[1].reduce_min());
     let (width, height) = (greatest[0].reduce_max() - left, greatest[1].reduce_max() - top);
-    let scale = ((1 << depth) as f32 - 0.5) / most(width * weights[0], height * weights[1]);
-    if !scale.is_finite() {
+    let longer = most(width * weights[0], height * weights[1]);
+    let cells = (1 << depth) as f32 - 0.5;
+    if !(cells / longer).is_finite() {
         return false;
     }
-    for chunk in items.chunks_mut(LANES) {
-        let [x, y] = middles(simd, chunk, edges);
-        let column = ((x - left) * (scale * weights[0])).to_int::<i32x16<S>>();
-        let row = ((y - top) * (scale * weights[1])).to_int::<i32x16<S>>();
+    // Each axis spans a power of two of cells, so that halving them leaves no slivers.
+    let scale = |size: f32, weight: f32| {
+        let part =
+            f32::from_bits((SQRT_2 * size * weight / longer).to_bits() & f32::INFINITY.to_bits());
+        Some(cells * part / size).filter(|scale| scale.is_finite()).unwrap_or(0.0)
+    };
+    let scales = [scale(width, weights[0]), scale(height, weights[1])];
+    for (chunk, middles) in items.chunks_mut(LANES).zip(middles) {
+        let x = f32x16::from_fn(simd, |lane| f32::from_bits(middles[lane].value));
+        let y = f32x16::from_fn(simd, |lane| f32::from_bits(middles[lane].key));
+        let column = ((x - left) * scales[0]).to_int::<i32x16<S>>();
+        let row = ((y - top) * scales[1]).to_int::<i32x16<S>>();
         let keys = distance_along(column.cast_unsigned(), row.cast_unsigned(), depth);
         chunk.iter_mut().zip(keys.to_array()).for_each(|(item, key)| item.key = key);
     }
     true
 }
 
-/// The x and y of up to sixteen middles. The last fills the spare lanes.
+/// Keeps sums of unbounded edges finite.
 #[inline(always)]
-fn middles<S: Simd>(simd: S, items: &[Keyed], edges: &[Edges]) -> [f32x16<S>; 2] {
-    let [x0, y0, x1, y1] = super::load::gather(simd, items, edges);
-    let limit = f32x16::splat(simd, 1e37);
-    [
-        x0.clamp(-limit, limit) - x1.clamp(-limit, limit),
-        y0.clamp(-limit, limit) - y1.clamp(-limit, limit),
-    ]
+fn bounded<S: Simd>(edges: f32x16<S>) -> f32x16<S> {
+    edges.max(-1e37).min(1e37)
 }
 
 /// How many cells the curve passes before it reaches each given one, on a grid `2^depth` wide.

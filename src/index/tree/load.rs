@@ -1,15 +1,16 @@
 //! Building the whole tree at once.
 
-use fearless_simd::{Level, dispatch, f32x16, prelude::*};
+use fearless_simd::{Level, dispatch, prelude::*, u32x16};
 
 use super::{
     Meta, Tree,
     class::{self, CLASSES, Classes},
-    curve,
+    curve::{Curve, Cut},
+    regroup::life_when_loaded,
 };
 use crate::index::{
     blocks::Spot,
-    lanes::{LANES, reserve},
+    lanes::{LANES, NONE, ones, padded, transpose},
     packed::{Edges, Packed, Traits},
     sort::{Keyed, sort_by_radix},
 };
@@ -18,7 +19,7 @@ use crate::index::{
 #[derive(Debug, Default)]
 pub(in crate::index) struct Staged {
     pub edges: Vec<Edges>,
-    /// Ends after the last that is not plain.
+    /// Those past its end are plain.
     traits: Vec<Traits>,
 }
 
@@ -29,102 +30,169 @@ impl Staged {
         Packed { edges: self.edges[slot], traits }
     }
 
-    #[inline(always)]
-    pub fn set(&mut self, slot: usize, entry: Packed) {
-        self.edges[slot] = entry.edges;
-        if entry.traits != Traits::PLAIN {
-            self.traits.resize(self.traits.len().max(slot + 1), Traits::PLAIN);
-            self.traits[slot] = entry.traits;
-        }
+    #[inline]
+    pub fn set_traits(&mut self, slot: usize, traits: Traits) {
+        self.traits.resize(self.traits.len().max(slot + 1), Traits::PLAIN);
+        self.traits[slot] = traits;
     }
 
     #[inline(always)]
     pub fn push(&mut self, entry: Packed) {
         self.edges.push(entry.edges);
-        self.set(self.edges.len() - 1, entry);
+        if entry.traits != Traits::PLAIN {
+            self.set_traits(self.edges.len() - 1, entry.traits);
+        }
     }
-}
-
-/// The edges of one to sixteen items, transposed. The last item fills the spare lanes.
-#[inline(always)]
-pub(super) fn gather<S: Simd>(simd: S, items: &[Keyed], edges: &[Edges]) -> [f32x16<S>; 4] {
-    let mut rows = [[0.0; 4]; LANES];
-    for (lane, row) in rows.iter_mut().enumerate() {
-        *row = edges[items[lane.min(items.len() - 1)].value as usize].0;
-    }
-    let rows = rows.as_flattened();
-    let (a, b) =
-        f32x16::from_slice(simd, &rows[..16]).deinterleave(f32x16::from_slice(simd, &rows[16..32]));
-    let (c, d) =
-        f32x16::from_slice(simd, &rows[32..48]).deinterleave(f32x16::from_slice(simd, &rows[48..]));
-    let ((x0, x1), (y0, y1)) = (a.deinterleave(c), b.deinterleave(d));
-    [x0, y0, x1, y1]
 }
 
 impl Tree {
     /// Every entry by slot, parked ones too.
     pub fn stage(&self, slots: usize) -> Staged {
         let mut staged = Staged { edges: vec![Edges::EMPTY; slots], traits: Vec::new() };
-        for (slot, spot) in self.leaf_spots() {
-            staged.set(slot as usize, self.blocks.get(spot));
+        let edges = staged.edges.as_mut_slice();
+        self.leaf_spots().for_each(|(slot, spot)| edges[slot as usize] = self.blocks.edges(spot));
+        if self.blocks.has_traits {
+            staged.traits = vec![Traits::PLAIN; slots];
+            for (slot, spot) in self.leaf_spots() {
+                staged.traits[slot as usize] = self.blocks.get(spot).traits;
+            }
         }
         staged
     }
 
-    /// Replaces the tree by full nodes of the slots that are the values of `items`.
-    pub fn load(&mut self, staged: &Staged, mut items: Vec<Keyed>) {
-        self.classes =
-            Classes::for_boxes(items.len(), |nth| staged.edges[items[nth].value as usize]);
-        let mut used = 0_u32;
-        for item in &mut items {
-            item.key = self.classes.of(staged.edges[item.value as usize]) as u32;
-            used |= 1 << item.key;
-        }
-        let mut scratch = vec![Keyed::default(); items.len()];
-        if used.count_ones() > 1 {
-            sort_by_radix(&mut items, &mut scratch, CLASSES.ilog2());
+    /// Replaces the tree by full nodes of the slots that have a bit in `shown`, but for those that
+    /// cannot show, whose bits it clears.
+    pub fn load(&mut self, staged: &Staged, shown: &mut [u16]) {
+        self.classes = Classes::for_boxes(&staged.edges);
+        let (mut items, large) =
+            dispatch!(Level::new(), simd => self.classify(simd, staged, shown));
+        let small = items.len();
+        items.extend(large);
+        let mut scratch = vec![Keyed::default(); items.len() + LANES];
+        if items.len() > small {
+            let large = &mut items[small..];
+            sort_by_radix(large, &mut scratch[..large.len()], CLASSES.ilog2());
         }
 
-        let nodes = 1 + items.len().div_ceil(LANES - 1) + 4 * used.count_ones() as usize;
-        self.reset(nodes, !staged.traits.is_empty());
-        reserve(&mut self.meta, nodes);
-        staged.traits.iter().for_each(|&traits| self.admit(traits));
-        self.len = items.len();
+        let mut classes = Vec::new();
+        for members in items[small..].chunk_by(|a, b| a.key == b.key) {
+            classes.push((members[0].key as usize, members.len()));
+        }
         let mut rest = items.as_mut_slice();
-        while let Some(class) = rest.first().map(|item| item.key) {
-            let members;
-            (members, rest) = rest.split_at_mut(rest.partition_point(|item| item.key == class));
-            curve::sort(members, &mut scratch, &staged.edges, class::weights(class as usize));
-            dispatch!(Level::new(), simd => self.load_class(simd, class as usize, staged, members));
+        let mut arranged = Vec::new();
+        for (class, len) in [(0, small)].into_iter().chain(classes).filter(|&(_, len)| len > 0) {
+            let members = rest.split_off_mut(..len).expect("the classes add up to the items");
+            let mut curve = Curve {
+                edges: &staged.edges,
+                weights: class::weights(class),
+                scratch: &mut scratch,
+            };
+            arranged.push((class, curve.arrange(members), members));
+        }
+        drop(scratch);
+
+        // Each twig may have one leaf that is not full, and those above them are about half full.
+        let twigs: usize = arranged.iter().map(|(_, cuts, _)| cuts.len()).sum();
+        let len = arranged.iter().map(|(_, _, members)| members.len()).sum();
+        let nodes = 1 + len / LANES + 2 * twigs + twigs / 8;
+        self.reset(nodes, !staged.traits.is_empty());
+
+        staged.traits.iter().for_each(|&traits| self.admit(traits));
+        self.len = len;
+        for (class, cuts, members) in arranged {
+            dispatch!(Level::new(), simd => self.load_class(simd, class, staged, members, cuts));
         }
         self.settle();
     }
 
+    /// The small items and the others, keyed by class.
     #[inline(always)]
-    fn load_class<S: Simd>(&mut self, simd: S, class: usize, staged: &Staged, items: &[Keyed]) {
-        let first = self.blocks.len();
-        for members in items.chunks(LANES) {
-            let leaf = self.add_node(Meta::new(class, 0));
-            for (lane, item) in members.iter().enumerate() {
-                self.blocks.fill(
-                    Spot::new(leaf, lane),
-                    staged.get(item.value as usize),
-                    item.value,
+    fn classify<S: Simd>(
+        &self,
+        simd: S,
+        staged: &Staged,
+        shown: &mut [u16],
+    ) -> (Vec<Keyed>, Vec<Keyed>) {
+        for (slot, _) in
+            staged.traits.iter().enumerate().filter(|(_, traits)| traits.categories == 0)
+        {
+            shown[slot / LANES] &= !(1 << (slot % LANES));
+        }
+        let (mut small, mut large) = (Vec::with_capacity(staged.edges.len()), Vec::new());
+        for (chunk, (edges, shown)) in padded(&staged.edges, Edges::EMPTY).zip(shown).enumerate() {
+            let lanes = transpose(simd, |lane| edges[lane].0);
+            *shown &= lanes[0].simd_ne(f32::INFINITY).to_bitmask() as u16;
+            let is_small = self.classes.are_small(lanes) & *shown;
+            let item =
+                |lane, class| Keyed { value: (chunk * LANES + lane) as u32, key: class as u32 };
+            if is_small == u16::MAX {
+                small.extend((0..LANES).map(|lane| item(lane, 0)));
+            } else {
+                small.extend(ones(is_small.into()).map(|lane| item(lane, 0)));
+                let others = ones((*shown & !is_small).into());
+                large.extend(others.map(|lane| item(lane, self.classes.of(edges[lane]))));
+            }
+        }
+        (small, large)
+    }
+
+    #[inline(always)]
+    fn load_class<S: Simd>(
+        &mut self,
+        simd: S,
+        class: usize,
+        staged: &Staged,
+        items: &[Keyed],
+        mut cuts: Vec<Cut>,
+    ) {
+        let (mut first, edges, mut done) = (self.blocks.len(), staged.edges.as_slice(), 0);
+        for cut in &mut cuts {
+            for members in padded(&items[done..cut.end], Keyed { value: NONE, key: 0 }) {
+                let slot = |lane: usize| (members[lane].value as usize).min(edges.len() - 1);
+                self.blocks.push_gathered(
+                    u32x16::from_fn(simd, |lane| members[lane].value),
+                    transpose(simd, |lane| edges[slot(lane)].0),
+                    |lane| staged.get(slot(lane)).traits,
                 );
             }
+            done = std::mem::replace(&mut cut.end, self.blocks.len() - first);
         }
-        let (mut level, mut height) = (first..self.blocks.len(), 0);
-        while level.len() > 1 {
+        self.meta.resize(self.blocks.len(), Meta::new(class, 0));
+        self.is_dirty.resize(self.blocks.len(), false);
+        self.full.resize(self.blocks.len(), 0);
+
+        // From here on the cuts count the nodes of the level that begins at `first`.
+        let mut height = 0;
+        while self.blocks.len() - first > 1 {
             height += 1;
-            for start in level.clone().step_by(LANES) {
-                let branch = self.add_node(Meta::new(class, height));
-                for (lane, child) in (start..level.end).take(LANES).enumerate() {
+            let mut child = std::mem::replace(&mut first, self.blocks.len());
+            let mut done = 0;
+            for cut in &cuts {
+                let branch = self
+                    .add_node(Meta { life: life_when_loaded(height), ..Meta::new(class, height) });
+                for lane in 0..cut.end - done {
                     self.attach(simd, child, Spot::new(branch, lane));
+                    child += 1;
                 }
+                done = cut.end;
             }
-            level = level.end..self.blocks.len();
+            let mut coarser = Vec::new();
+            coarsen(&cuts, 0, &mut coarser);
+            cuts = coarser;
         }
-        self.attach(simd, level.start, Spot::new(super::TOP, class));
+        self.attach(simd, first, Spot::new(super::TOP, class));
         self.touch(super::TOP);
     }
+}
+
+/// Keeps the shallowest cuts that leave at most sixteen stretches between them. `before` stretches
+/// precede those of `cuts`.
+fn coarsen(cuts: &[Cut], before: usize, kept: &mut Vec<Cut>) {
+    let Some((last, inner)) = cuts.split_last() else { return };
+    if cuts.len() <= LANES {
+        return kept.push(Cut { end: before + cuts.len(), depth: last.depth });
+    }
+    let middle = 1 + (0..inner.len()).min_by_key(|&at| inner[at].depth).unwrap_or(0);
+    coarsen(&cuts[..middle], before, kept);
+    coarsen(&cuts[middle..], before + middle, kept);
 }

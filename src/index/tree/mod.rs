@@ -8,20 +8,26 @@ mod curve;
 mod insert;
 mod load;
 mod regroup;
+mod tile;
 
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Level, dispatch, prelude::*, u32x16};
 pub(super) use {insert::CONVOY, load::Staged};
 
-use self::class::{CLASSES, Classes};
+use self::{
+    class::{CLASSES, Classes},
+    regroup::{Deck, SHORT_LIFE},
+};
 use super::{
-    blocks::{Blocks, Spot},
-    lanes::{LANES, NONE, bytes, grow, ones},
+    blocks::{Blocks, Spot, all_at_least},
+    lanes::{LANES, NONE, bytes, grow, ones, reserve},
     packed::{Edges, Packed, Traits, most},
 };
 
 pub(super) const TOP: usize = 0;
 /// The class of the top, and of parking leaves.
 const NO_CLASS: usize = CLASSES;
+/// How far a box may stick out of what its leaf was made for, as a share of the span of that.
+const SLACK: f32 = 0.08;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Meta {
@@ -29,28 +35,32 @@ pub(super) struct Meta {
     pub stamp: u64,
     /// [`Spot::NOWHERE`] for the top, and for parking leaves and free nodes.
     pub parent: Spot,
-    /// The inverse of the step of the grid that bounds how far a leaf's boxes may drift.
-    per_cell: f32,
-    /// How much the children have changed since they were last regrouped.
-    wear: u16,
+    /// How far a leaf's boxes may drift before they must find another leaf.
+    fence: Edges,
+    /// How many more members may come or go before the node is regrouped.
+    life: u16,
     /// Zero for a leaf.
     pub height: u8,
     class: u8,
-    /// Whether the node waits in [`Tree::dirty`].
-    is_dirty: bool,
 }
 
 impl Meta {
     #[inline]
     fn new(class: usize, height: u8) -> Self {
         let (parent, class) = (Spot::NOWHERE, class as u8);
-        Self { stamp: 0, parent, per_cell: 0.0, wear: 0, height, class, is_dirty: false }
+        Self { stamp: 0, parent, fence: Edges::EVERYTHING, life: SHORT_LIFE, height, class }
     }
+}
+
+/// A box grown by a share of the size of its leaf.
+#[inline(always)]
+fn fence_around(edges: Edges, leaf: Edges) -> Edges {
+    edges.grown(most(SLACK * leaf.span(), 0.0))
 }
 
 /// A node where a walk starts.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Root {
+pub(super) struct Start {
     pub node: u32,
     pub height: u8,
 }
@@ -59,8 +69,8 @@ pub(super) struct Root {
 pub(super) struct Tree {
     pub blocks: Blocks,
     pub meta: Vec<Meta>,
-    /// The root of each class, tallest first.
-    pub roots: smallvec::SmallVec<[Root; CLASSES]>,
+    /// The root of each class, or its children if they are few; tallest first.
+    pub starts: Vec<Start>,
     /// The merge of all entries that are not parked.
     pub summary: Packed,
     /// How many entries are not parked.
@@ -75,32 +85,41 @@ pub(super) struct Tree {
     /// The slots whose entries have a new spot, for the owner to drain.
     pub placed: Vec<(u32, Spot)>,
     classes: Classes,
+    deck: Deck,
     /// Nodes whose lanes in their parents may be out of date.
     dirty: Vec<u32>,
+    /// By node, whether it is among the `dirty`.
+    is_dirty: Vec<bool>,
+    /// By node, a bit for each child that was full when last seen. It only guides insertions.
+    full: Vec<u16>,
     /// Nodes that may be due for regrouping.
     worn: Vec<u32>,
-    free: Vec<u32>,
+    /// Unused leaves and unused branches. Kept apart, the branches stay on a few pages of memory.
+    free: [Vec<u32>; 2],
     /// The vacant lanes of parking leaves.
     parking: Vec<Spot>,
 }
 
 impl Tree {
-    pub fn new(revision: u64) -> Self {
+    pub fn new() -> Self {
         Self {
             blocks: Blocks::default(),
             meta: Vec::new(),
-            roots: smallvec::SmallVec::new(),
+            starts: Vec::new(),
             summary: Packed::NOTHING,
             len: 0,
             has_categories: false,
             has_zoom_ranges: false,
-            revision,
+            revision: 0,
             touched: 0,
             placed: Vec::new(),
             classes: Classes::default(),
+            deck: Deck::default(),
             dirty: Vec::new(),
+            is_dirty: Vec::new(),
+            full: Vec::new(),
             worn: Vec::new(),
-            free: Vec::new(),
+            free: Default::default(),
             parking: Vec::new(),
         }
     }
@@ -109,21 +128,37 @@ impl Tree {
     fn reset(&mut self, nodes: usize, has_traits: bool) {
         self.blocks.reset(nodes, has_traits);
         self.meta.clear();
+        self.is_dirty.clear();
+        self.full.clear();
         self.placed.clear();
         self.parking.clear();
-        [&mut self.dirty, &mut self.worn, &mut self.free].into_iter().for_each(Vec::clear);
+        [&mut self.dirty, &mut self.worn].into_iter().chain(&mut self.free).for_each(Vec::clear);
         (self.has_categories, self.has_zoom_ranges) = (false, false);
+        reserve(&mut self.meta, nodes);
+        reserve(&mut self.is_dirty, nodes);
+        reserve(&mut self.full, nodes);
         let top = self.add_node(Meta::new(NO_CLASS, u8::MAX));
         self.touch(top);
     }
 
     pub fn bytes(&self) -> usize {
-        let lists = [&self.dirty, &self.worn, &self.free].map(bytes).iter().sum::<usize>();
-        self.blocks.bytes() + bytes(&self.meta) + bytes(&self.placed) + bytes(&self.parking) + lists
+        let lists = [&self.dirty, &self.worn, &self.free[0], &self.free[1]]
+            .map(bytes)
+            .iter()
+            .sum::<usize>();
+        self.blocks.bytes()
+            + bytes(&self.meta)
+            + bytes(&self.placed)
+            + bytes(&self.parking)
+            + bytes(&self.is_dirty)
+            + bytes(&self.full)
+            + bytes(&self.starts)
+            + self.deck.bytes()
+            + lists
     }
 
     pub fn node_count(&self) -> usize {
-        self.meta.len() - self.free.len()
+        self.meta.len() - self.free[0].len() - self.free[1].len()
     }
 
     /// The slot and the spot of every entry.
@@ -139,6 +174,12 @@ impl Tree {
     #[inline]
     pub fn is_parked(&self, spot: Spot) -> bool {
         usize::from(self.meta[spot.block()].class) == NO_CLASS
+    }
+
+    /// Whether a box may be at this spot of the tree.
+    #[inline]
+    pub fn is_within_fence(&self, spot: Spot, edges: Edges) -> bool {
+        self.meta[spot.block()].fence.contains(edges)
     }
 
     /// Makes ready to store an entry with these traits.
@@ -164,25 +205,45 @@ impl Tree {
         spot
     }
 
-    /// Overwrites an entry, and tells whether it may stay in its leaf.
-    ///
-    /// It may unless it crosses a line of a grid about as coarse as the leaf. That bounds how far
-    /// small steps can stretch a leaf, with no memory of where each box came from.
-    #[inline(always)]
-    pub fn rewrite(&mut self, spot: Spot, entry: Packed) -> bool {
-        let Meta { per_cell, class, .. } = self.meta[spot.block()];
-        let cells = |edges: Edges| {
-            // Adding 1.5 × 2²³ rounds to a whole number on every CPU.
-            edges.0.map(|edge| (edge * per_cell + 12_582_912.0).to_bits())
-        };
-        let is_near = cells(self.blocks.edges(spot)) == cells(entry.edges);
-        self.blocks.set(spot, entry);
-        self.touch(spot.block());
-        is_near && usize::from(class) == self.classes.of(entry.edges) && entry.can_show()
+    /// Overwrites the boxes at some spots. [`Self::find_strays`] must follow.
+    pub fn rewrite(&mut self, spots: &[Spot], boxes: &[Edges]) {
+        let mut len = self.dirty.len();
+        self.dirty.resize(len + spots.len(), 0);
+        let blocks = self.blocks.edges.as_mut_slice();
+        let (dirty, is_dirty) = (self.dirty.as_mut_slice(), &mut self.is_dirty[..blocks.len()]);
+        for (spot, edges) in spots.iter().zip(boxes) {
+            for (lanes, &edge) in blocks[spot.block()].iter_mut().zip(&edges.0) {
+                lanes.0[spot.lane()] = edge;
+            }
+            // This is `touch` without its branch, which here would be a toss of a coin.
+            dirty[len] = spot.block() as u32;
+            len += usize::from(!std::mem::replace(&mut is_dirty[spot.block()], true));
+        }
+        self.dirty.truncate(len);
+    }
+
+    /// Adds the spots of the entries of touched leaves that are past their fences, unless they
+    /// come to more than `most`. Tells whether they did not.
+    pub fn find_strays(&self, spots: &mut Vec<Spot>, most: usize) -> bool {
+        let (blocks, meta) = (self.blocks.slices(), self.meta.as_slice());
+        dispatch!(Level::new(), simd => {
+            for &leaf in &self.dirty {
+                let edges = blocks.load_edges(simd, leaf as usize);
+                let is_within = all_at_least(edges, meta[leaf as usize].fence.0);
+                if is_within.any_false() {
+                    let lanes = ones((!is_within).to_bitmask() as u32);
+                    lanes.for_each(|lane| spots.push(Spot::new(leaf as usize, lane)));
+                    if spots.len() > most {
+                        break;
+                    }
+                }
+            }
+        });
+        spots.len() <= most
     }
 
     /// Takes out an entry, and gives it with its slot.
-    #[inline]
+    #[inline(always)]
     pub fn remove(&mut self, spot: Spot) -> (Packed, u32) {
         let removed = (self.blocks.get(spot), self.blocks.link(spot));
         self.blocks.vacate(spot);
@@ -190,8 +251,10 @@ impl Tree {
             self.parking.push(spot);
         } else {
             self.len -= 1;
+            let parent = self.meta[spot.block()].parent;
+            self.full[parent.block()] &= !(1 << parent.lane());
             self.touch(spot.block());
-            self.wear_parent(spot.block(), 1);
+            self.wear(spot.block(), 1);
         }
         removed
     }
@@ -199,7 +262,7 @@ impl Tree {
     /// Notes that the node's lanes have changed, for [`Self::settle`].
     #[inline(always)]
     pub fn touch(&mut self, node: usize) {
-        if !std::mem::replace(&mut self.meta[node].is_dirty, true) {
+        if !std::mem::replace(&mut self.is_dirty[node], true) {
             self.dirty.push(node as u32);
         }
     }
@@ -222,20 +285,18 @@ impl Tree {
     #[inline(always)]
     fn refit<S: Simd>(&mut self, simd: S, node: usize) {
         let meta = &mut self.meta[node];
-        (meta.is_dirty, meta.stamp) = (false, self.revision);
+        (self.is_dirty[node], meta.stamp) = (false, self.revision);
         let (parent, summary) = (meta.parent, self.blocks.summary(simd, node));
         if parent == Spot::NOWHERE {
             if node == TOP {
                 self.summary = summary;
-                self.find_roots();
+                self.find_starts(simd);
             }
         } else if summary.edges.is_empty() {
             self.blocks.vacate(parent);
             self.free_node(node);
             self.touch(parent.block());
-            self.wear_parent(parent.block(), 1);
-        } else if summary == self.blocks.get(parent) {
-            self.stamp_from(parent);
+            self.wear(parent.block(), 1);
         } else {
             self.blocks.set(parent, summary);
             self.touch(parent.block());
@@ -243,22 +304,31 @@ impl Tree {
     }
 
     #[inline(always)]
-    fn stamp_from(&mut self, mut spot: Spot) {
-        while let Some(meta) = self.meta.get_mut(spot.block())
-            && meta.stamp != self.revision
-        {
-            (meta.stamp, spot) = (self.revision, meta.parent);
-            self.touched += 1;
-        }
+    fn note_fullness<S: Simd>(&mut self, simd: S, node: usize, parent: Spot) {
+        let is_full = self.blocks.links[node].load::<S, u32x16<S>>(simd).simd_ne(NONE).all_true();
+        let bits = &mut self.full[parent.block()];
+        *bits = *bits & !(1 << parent.lane()) | u16::from(is_full) << parent.lane();
     }
 
-    fn find_roots(&mut self) {
-        self.roots.clear();
-        for class in ones(self.blocks.taken(TOP)) {
-            let node = self.blocks.link(Spot::new(TOP, class));
-            self.roots.push(Root { node, height: self.meta[node as usize].height });
+    #[inline(always)]
+    fn find_starts<S: Simd>(&mut self, simd: S) {
+        let blocks = self.blocks.slices();
+        let taken = |node| blocks.load_links(simd, node).simd_ne(NONE).to_bitmask() as u32;
+        self.starts.clear();
+        for class in ones(taken(TOP)) {
+            let node = blocks.links[TOP].0[class];
+            let (height, children) = (self.meta[node as usize].height, taken(node as usize));
+            // A few tests side by side take less time than two in a row.
+            if height > 0 && children.count_ones() <= 6 {
+                let links = &blocks.links[node as usize].0;
+                self.starts.extend(
+                    ones(children).map(|lane| Start { node: links[lane], height: height - 1 }),
+                );
+            } else {
+                self.starts.push(Start { node, height });
+            }
         }
-        self.roots.sort_unstable_by_key(|root| std::cmp::Reverse(root.height));
+        self.starts.sort_unstable_by_key(|start| std::cmp::Reverse(start.height));
     }
 
     /// Hangs a node from a lane, which takes its summary.
@@ -266,30 +336,33 @@ impl Tree {
     fn attach<S: Simd>(&mut self, simd: S, node: usize, parent: Spot) {
         let summary = self.blocks.summary(simd, node);
         self.blocks.fill(parent, summary, node as u32);
-        let ([width, height], meta) = (summary.edges.size(), &mut self.meta[node]);
+        self.note_fullness(simd, node, parent);
+        let meta = &mut self.meta[node];
         (meta.parent, meta.stamp) = (parent, self.revision);
-        // A finer grid than f32 can tell apart would overflow.
-        let finest = 1e-20 + f32::EPSILON * (summary.edges.0[0].abs() + summary.edges.0[1].abs());
-        meta.per_cell = 1.0 / most(width + height, finest);
+        if meta.height == 0 && parent.block() != TOP {
+            meta.fence = fence_around(summary.edges, summary.edges);
+        }
         self.touched += 1;
     }
 
     #[inline(always)]
     fn add_node(&mut self, meta: Meta) -> usize {
         let meta = Meta { stamp: self.revision, ..meta };
-        if let Some(node) = self.free.pop() {
+        if let Some(node) = self.free[usize::from(meta.height > 0)].pop() {
             self.meta[node as usize] = meta;
             node as usize
         } else {
             grow(&mut self.meta, 1, meta);
+            grow(&mut self.is_dirty, 1, false);
+            grow(&mut self.full, 1, 0);
             self.blocks.push()
         }
     }
 
     /// Frees a node whose lanes are vacant.
     fn free_node(&mut self, node: usize) {
+        self.free[usize::from(self.meta[node].height > 0)].push(node as u32);
         self.meta[node] = Meta::new(NO_CLASS, 0);
-        self.free.push(node as u32);
     }
 
     /// Adds the top, which an index that never held anything does without.
@@ -314,17 +387,15 @@ impl Tree {
                 if taken >> lane & 1 == 0 {
                     entry.edges == Edges::EMPTY
                 } else if meta.height == 0 {
-                    entry.can_show() && self.classes.of(entry.edges) == usize::from(meta.class)
+                    entry.can_show() && meta.fence.contains(entry.edges)
                 } else {
                     let child = self.meta[link];
-                    let is_root =
-                        self.roots.contains(&Root { node: link as u32, height: child.height });
                     (child.parent, entry) == (spot, summary(link))
                         && entry.can_show()
-                        && if node == TOP { is_root } else { child.height + 1 == meta.height }
+                        && (node == TOP || child.height + 1 == meta.height)
                 }
             };
-            if meta.is_dirty || !(0..LANES).all(is_sound) {
+            if self.is_dirty[node] || !(0..LANES).all(is_sound) {
                 return false;
             }
             let links = ones(taken).map(|lane| self.blocks.link(Spot::new(node, lane)) as usize);
@@ -334,6 +405,6 @@ impl Tree {
         entries == self.len
             && nodes + (parked + self.parking.len()) / LANES == self.node_count()
             && (self.len == 0 || self.summary == summary(TOP))
-            && (self.len == 0) == self.roots.is_empty()
+            && (self.len == 0) == self.starts.is_empty()
     }
 }

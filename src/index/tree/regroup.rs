@@ -1,27 +1,29 @@
 //! Keeping the tree in shape: splitting full nodes and regrouping worn ones.
 //!
-//! To regroup a node is to deal its grandchildren, at most 256, out afresh among its children. It
-//! is the same step at every height. A regrouped node wears its parent, so leaves change twigs now
-//! and then, and their boxes then mix with those of their new neighbours.
+//! To regroup a node is to deal what lies under it out afresh. A node of height two or less deals
+//! out its boxes, 4,096 at most; a higher one its grandchildren. Either touches under 300 nodes.
+
+use std::{cmp::Reverse, ops::Range};
 
 use fearless_simd::{Level, dispatch};
-use smallvec::SmallVec;
 
-use super::{Meta, TOP, Tree, class};
+use super::{
+    Meta, TOP, Tree, class,
+    tile::{Tiling, share},
+};
 use crate::index::{
     blocks::Spot,
-    lanes::{LANES, ones},
-    packed::{Edges, Packed, least},
-    sort::sort_distinct,
+    lanes::{LANES, NONE, bytes},
+    packed::Packed,
 };
 
-/// The wear at which a node is regrouped. A grandchild that comes or goes adds one.
-const WORN: u16 = 192;
-/// The wear that regrouping a node adds to its parent.
-const WEAR_OF_REGROUPING: u16 = 16;
+/// The greatest height at which regrouping reaches the boxes.
+const BOX_HEIGHT: u8 = 2;
+/// The life of a node that has just been made of others, which may not suit each other.
+pub(super) const SHORT_LIFE: u16 = 64;
+
 /// How many lanes regrouping fills, which leaves a few for insertions.
 const FILL: usize = 14;
-const MOST_MEMBERS: usize = LANES * LANES;
 
 /// What a lane holds.
 #[derive(Clone, Copy, Debug)]
@@ -30,7 +32,23 @@ pub(super) struct Member {
     pub link: u32,
 }
 
-type Members = SmallVec<[Member; MOST_MEMBERS]>;
+/// The members that are being dealt out.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Deck {
+    members: Vec<Member>,
+    tiling: Tiling,
+}
+
+impl Deck {
+    pub fn bytes(&self) -> usize {
+        bytes(&self.members) + self.tiling.bytes()
+    }
+}
+
+/// The life of a full node that was loaded in bulk.
+pub(super) fn life_when_loaded(height: u8) -> u16 {
+    [0, 256, 768].get(usize::from(height)).copied().unwrap_or(SHORT_LIFE)
+}
 
 impl Tree {
     /// Fills a lane, and tells the child or the item where it now is.
@@ -45,131 +63,161 @@ impl Tree {
         }
     }
 
+    /// Notes that members have entered or left a node, on the node that would deal them out.
     #[inline(always)]
-    pub(super) fn wear_parent(&mut self, node: usize, amount: u16) {
-        let parent = self.meta[node].parent.block();
-        if let Some(meta) = self.meta.get_mut(parent).filter(|_| parent != TOP) {
-            let before = meta.wear;
-            meta.wear = before.saturating_add(amount);
-            if before < WORN && meta.wear >= WORN {
-                self.worn.push(parent as u32);
+    pub(super) fn wear(&mut self, node: usize, members: u16) {
+        let parent = |node: usize| {
+            Some(self.meta[node].parent.block())
+                .filter(|parent| (TOP + 1..self.meta.len()).contains(parent))
+        };
+        let dealer = match self.meta[node].height {
+            0 => parent(node).map(|twig| parent(twig).unwrap_or(twig)),
+            1 => None,
+            _ => parent(node),
+        };
+        if let Some(dealer) = dealer {
+            let life = &mut self.meta[dealer].life;
+            if (1..=members).contains(life) {
+                self.worn.push(dealer as u32);
             }
+            *life = life.saturating_sub(members);
         }
+    }
+
+    #[inline]
+    pub fn is_worn(&self) -> bool {
+        !self.worn.is_empty()
     }
 
     /// Regroups one worn node of a settled tree, if there is one.
     #[inline]
-    pub fn repair(&mut self) -> bool {
+    pub fn repair(&mut self) {
         while let Some(node) = self.worn.pop() {
-            // A node that was freed since it was listed has no wear.
-            if self.meta[node as usize].wear >= WORN {
+            // A node that was freed since it was listed has a new life.
+            if self.meta[node as usize].life == 0 {
                 self.regroup(node as usize);
-                self.settle();
-                return true;
+                return self.settle();
             }
         }
-        false
     }
 
     /// Shares a full node's members and one more with a new sibling. Gives the parent, and the
     /// sibling as the member that it must take.
     pub(super) fn split(&mut self, node: usize, extra: Member) -> (usize, Member) {
-        let Meta { mut parent, height, class, .. } = self.meta[node];
+        let Meta { mut parent, height, class, life, .. } = self.meta[node];
         if parent.block() == TOP {
             let root = self.add_node(Meta { parent, ..Meta::new(class.into(), height + 1) });
             self.blocks.set_link(parent, root as u32);
             self.touch(TOP);
             parent = Spot::new(root, 0);
         }
-        let mut members = Members::new();
-        members.push(extra);
-        self.drain(node, &mut members);
-        let sibling = self.add_node(Meta::new(class.into(), height));
-        self.deal(&members, &[node, sibling]);
+        let sibling = self.add_node(Meta { life: life.max(1), ..Meta::new(class.into(), height) });
+        self.deck.members.clear();
+        self.deck.members.push(extra);
+        self.drain(node, height);
+        let all = self.start_tiling();
+        self.deck.tiling.cut(&all, 2, class::weights(class.into()));
+        self.deal(sibling, height, share(&all, 0..1, 2));
+        self.deal(node, height, share(&all, 1..2, 2));
         // The sibling borrows the node's lane to have its summary taken.
-        let entry = dispatch!(Level::new(), simd => {
-            self.attach(simd, sibling, parent);
-            let entry = self.blocks.get(parent);
-            self.attach(simd, node, parent);
-            entry
-        });
+        self.hang(sibling, parent);
+        let entry = self.blocks.get(parent);
+        self.hang(node, parent);
         self.touch(node);
         self.touch(sibling);
-        self.wear_parent(parent.block(), 1);
+        self.wear(parent.block(), 1);
         (parent.block(), Member { entry, link: sibling as u32 })
     }
 
     fn regroup(&mut self, node: usize) {
-        let Meta { parent, height, class, .. } = self.meta[node];
-        let mut children: SmallVec<[usize; LANES]> = ones(self.blocks.taken(node))
-            .map(|lane| self.blocks.link(Spot::new(node, lane)) as usize)
-            .collect();
-        self.blocks.clear(node);
-        let mut members = Members::new();
-        children.iter().for_each(|&child| self.drain(child, &mut members));
-        let count = members.len().div_ceil(FILL).min(LANES);
-        children.drain(count.min(children.len())..).for_each(|spare| self.free_node(spare));
-        children.resize_with(count, || self.add_node(Meta::new(class.into(), height - 1)));
-        self.deal(&members, &children);
-        self.meta[node].wear = 0;
-        self.wear_parent(node, WEAR_OF_REGROUPING);
-        let is_needless_root = count == 1 && parent.block() == TOP;
-        let first = if is_needless_root { parent } else { Spot::new(node, 0) };
-        dispatch!(Level::new(), simd => {
-            for (nth, &child) in children.iter().enumerate() {
-                self.attach(simd, child, Spot::new(first.block(), first.lane() + nth));
-            }
+        let Meta { parent, height, .. } = self.meta[node];
+        let lowest = if height <= BOX_HEIGHT { 0 } else { height - 1 };
+        let children = self.blocks.taken(node).count_ones();
+        if lowest > 0 && !self.is_sparse(node) {
+            // Dealing out whole nodes adds overlap, which only a saving of nodes makes up for.
+            self.meta[node].life = SHORT_LIFE / 4;
+            return;
+        }
+        self.deck.members.clear();
+        let unused = self.free[0].len();
+        self.drain(node, lowest);
+        // Neighbouring leaves should be neighbours in memory.
+        self.free[0][unused..].sort_unstable_by_key(|&leaf| Reverse(leaf));
+        let all = self.start_tiling();
+        // A root may have become taller than it need be.
+        let meta = &mut self.meta[node];
+        while parent.block() == TOP
+            && meta.height > lowest
+            && all.len() <= roomy(meta.height - lowest)
+        {
+            meta.height -= 1;
+        }
+        meta.life = if lowest == 0 { 2 * all.len() as u16 + SHORT_LIFE } else { SHORT_LIFE / 4 };
+        self.deal(node, lowest, all);
+        self.touch(node);
+        self.wear(node, children.abs_diff(self.blocks.taken(node).count_ones()) as u16);
+    }
+
+    /// Whether the node has one child, or children that are mostly vacant.
+    fn is_sparse(&self, node: usize) -> bool {
+        let children = self.blocks.links[node].0.into_iter().filter(|&link| link != NONE);
+        let (count, members) = children.fold((0, 0), |(count, members), child| {
+            (count + 1, members + self.blocks.taken(child as usize).count_ones())
         });
-        if is_needless_root {
-            self.free_node(node);
-        }
-        self.touch(first.block());
+        count == 1 || members < 6 * count
     }
 
-    fn drain(&mut self, node: usize, members: &mut Members) {
-        let spots = ones(self.blocks.taken(node)).map(|lane| Spot::new(node, lane));
-        members.extend(
-            spots.map(|spot| Member { entry: self.blocks.get(spot), link: self.blocks.link(spot) }),
-        );
+    fn start_tiling(&mut self) -> Range<usize> {
+        let Deck { members, tiling } = &mut self.deck;
+        tiling.start(members.iter().map(|member| member.entry.edges));
+        0..members.len()
+    }
+
+    /// Empties a node. The members of the nodes of height `lowest` go to the deck, and the nodes
+    /// under this one down to there are freed.
+    fn drain(&mut self, node: usize, lowest: u8) {
+        let links = self.blocks.links[node].0;
+        let lanes = links.into_iter().enumerate().filter(|&(_, link)| link != NONE);
+        if self.meta[node].height == lowest {
+            let member =
+                |(lane, link)| Member { entry: self.blocks.get(Spot::new(node, lane)), link };
+            self.deck.members.extend(lanes.map(member));
+        } else {
+            for (_, child) in lanes {
+                self.drain(child as usize, lowest);
+                self.free_node(child as usize);
+            }
+        }
         self.blocks.clear(node);
     }
 
-    /// Fills vacant nodes evenly with compact groups: cuts the members into strips across their
-    /// longer axis, and each strip into tiles.
-    fn deal(&mut self, members: &[Member], nodes: &[usize]) {
-        let middles: SmallVec<[Edges; MOST_MEMBERS]> =
-            members.iter().map(|member| member.entry.edges.middle()).collect();
-        let extent = middles.iter().fold(Edges::EMPTY, |all, &middle| all.merge(middle));
-        let (size, weights) = (extent.size(), class::weights(self.meta[nodes[0]].class.into()));
-        let weighted = [size[0] * weights[0], size[1] * weights[1]];
-        let long = usize::from(weighted[1] > weighted[0]);
-        let aspect = weighted[long] / weighted[1 - long];
-        let strips = (((nodes.len() as f32 * aspect).sqrt() + 0.5) as usize).clamp(1, nodes.len());
-
-        // The low byte of each word names a member, and the rest is its position along an axis.
-        let sort = |order: &mut [u32], axis: usize| {
-            const STEPS: f32 = (1 << 22) as f32;
-            let (scale, mut words) = (STEPS / size[axis], [0; MOST_MEMBERS]);
-            for (word, &nth) in words.iter_mut().zip(order.iter()) {
-                let along = (middles[nth as usize].0[axis] - extent.0[axis]) * scale;
-                *word = (least(along, STEPS) as u32) << 8 | nth;
+    /// Puts a range of the deck under an empty node, in new nodes down to height `lowest`.
+    fn deal(&mut self, node: usize, lowest: u8, range: Range<usize>) {
+        let Meta { height, class, .. } = self.meta[node];
+        if height == lowest {
+            for (lane, at) in range.enumerate() {
+                self.put(
+                    Spot::new(node, lane),
+                    self.deck.members[self.deck.tiling.order[at] as usize],
+                );
             }
-            dispatch!(Level::new(), simd => sort_distinct(simd, &mut words, order.len()));
-            order.iter_mut().zip(words).for_each(|(nth, word)| *nth = word & 0xff);
-        };
-        let mut order: SmallVec<[u32; MOST_MEMBERS]> = (0..members.len() as u32).collect();
-        sort(&mut order, long);
-        let share = |group: usize| group * members.len() / nodes.len();
-        for strip in 0..strips {
-            let groups = strip * nodes.len() / strips..(strip + 1) * nodes.len() / strips;
-            if groups.len() > 1 {
-                sort(&mut order[share(groups.start)..share(groups.end)], 1 - long);
-            }
-            for group in groups {
-                for (lane, &nth) in order[share(group)..share(group + 1)].iter().enumerate() {
-                    self.put(Spot::new(nodes[group], lane), members[nth as usize]);
-                }
-            }
+            return;
+        }
+        let count = range.len().div_ceil(roomy(height - lowest)).min(LANES);
+        self.deck.tiling.cut(&range, count, class::weights(class.into()));
+        for lane in 0..count {
+            let child = self.add_node(Meta::new(class.into(), height - 1));
+            self.deal(child, lowest, share(&range, lane..lane + 1, count));
+            self.hang(child, Spot::new(node, lane));
         }
     }
+
+    fn hang(&mut self, node: usize, parent: Spot) {
+        dispatch!(Level::new(), simd => self.attach(simd, node, parent));
+    }
+}
+
+/// How many members regrouping puts in so many levels of nodes.
+fn roomy(levels: u8) -> usize {
+    FILL.pow(levels.into())
 }
