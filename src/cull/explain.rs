@@ -70,7 +70,7 @@ impl<K> Scene<K> {
         if view.latest(self).is_none_or(|list| {
             list.camera() != camera
                 || list.area() != camera.viewport()
-                || list.record.mode != view.mode
+                || (list.record.mode, list.record.categories) != (view.mode, view.categories)
         }) {
             self.cull(camera, view);
         }

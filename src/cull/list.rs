@@ -86,6 +86,7 @@ pub(crate) struct Record {
     pub camera: Camera,
     pub lens: kurbo::Affine,
     pub mode: CullMode,
+    pub categories: u32,
     pub area: Aabb,
     /// The identity and revision of the scene that it is of.
     pub source: (u64, u64),
@@ -109,6 +110,7 @@ impl Default for Record {
             camera: Camera::new([0, 0]),
             lens: kurbo::Affine::IDENTITY,
             mode: CullMode::default(),
+            categories: 0,
             area: Aabb::EMPTY,
             source: (0, 0),
             ops: Vec::new(),

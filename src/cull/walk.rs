@@ -83,6 +83,7 @@ pub(super) fn walk<K>(
 ) {
     let View { record, scratch, detail, categories, ordered, .. } = view;
     record.start(scene, camera, mode, window);
+    record.categories = *categories;
     scratch.culls += 1;
     if scratch.culls % STATE_LIFE == 0 {
         scratch.own.retain(|_, state| state.1 + STATE_LIFE > scratch.culls);

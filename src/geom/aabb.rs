@@ -130,9 +130,16 @@ impl Aabb {
     /// The points that the boxes share, which may be none.
     #[inline]
     pub fn intersection(self, other: Self) -> Self {
-        let (x0, y0) = (self.min.x.max(other.min.x), self.min.y.max(other.min.y));
-        let (x1, y1) = (self.max.x.min(other.max.x), self.max.y.min(other.max.y));
-        if x0 <= x1 && y0 <= y1 { Self::new(x0, y0, x1, y1) } else { Self::EMPTY }
+        // Unlike `max` and `min`, these keep a NaN of `other`, which then leaves nothing.
+        let later = |ours: f64, theirs: f64| if ours > theirs { ours } else { theirs };
+        let sooner = |ours: f64, theirs: f64| if ours < theirs { ours } else { theirs };
+        let shared = Self::new(
+            later(self.min.x, other.min.x),
+            later(self.min.y, other.min.y),
+            sooner(self.max.x, other.max.x),
+            sooner(self.max.y, other.max.y),
+        );
+        if shared.is_empty() || self.is_nan() { Self::EMPTY } else { shared }
     }
 
     /// Whether every point of `other` is in this box. Every box contains an empty one.

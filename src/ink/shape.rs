@@ -4,7 +4,7 @@ use super::Ink;
 use super::stroke::bounds_between;
 use crate::geom::AffineExt;
 use crate::style::{Align, Effect, Filter, Join, Units};
-use crate::{Aabb, Obb, Shape};
+use crate::{Aabb, Geometry, Obb, Shape};
 
 /// Each of these takes the transform of the shape's group, and applies the shape's own as well.
 impl Shape {
@@ -22,7 +22,7 @@ impl Shape {
     /// The box that holds all that the shape paints, shadows and blurs included.
     pub fn ink(&self, transform: Affine) -> Ink {
         let transform = transform * self.placement();
-        if self.effects().is_empty() {
+        if self.effects().is_empty() || transform.determinant() == 0.0 {
             return self.painted(transform);
         }
         let filter = Filter::from_effects(self.effects());
@@ -79,9 +79,7 @@ impl Shape {
             return Ink::NONE;
         }
         let Some(pen) = self.pen() else {
-            let has_area =
-                self.fill_paint().is_some() && self.geometry().bounds().size().min_side() > 0.0;
-            return if has_area { outline().into() } else { Ink::NONE };
+            return if self.fills_an_area() { outline().into() } else { Ink::NONE };
         };
         match (pen.align, pen.units, pen.centered()) {
             (Align::Inside, ..) => outline().into(),
@@ -97,6 +95,14 @@ impl Shape {
             )
             .into(),
         }
+    }
+
+    /// Whether it has a fill, and an outline that is not plainly flat.
+    #[inline]
+    pub(crate) fn fills_an_area(&self) -> bool {
+        self.fill_paint().is_some()
+            && !matches!(self.geometry(), Geometry::Line(..))
+            && self.geometry().bounds().size().min_side() > 0.0
     }
 
     /// Loose bounds of the fill and of the stroke as if centred, in the shape's own space, in constant time.

@@ -121,11 +121,16 @@ impl Extent<'_> {
         }
     }
 
+    /// The outside of a round turn.
+    fn turn(&mut self, center: Point, arriving: Vec2, leaving: Vec2) {
+        self.arc(center, |direction| {
+            direction.dot(arriving) >= 0.0 && direction.dot(leaving) <= 0.0
+        });
+    }
+
     fn join(&mut self, center: Point, arriving: Vec2, leaving: Vec2) {
         if self.pen.join == Join::Round {
-            self.arc(center, |direction| {
-                direction.dot(arriving) >= 0.0 && direction.dot(leaving) <= 0.0
-            });
+            self.turn(center, arriving, leaving);
         }
         join_tips(self.pen, arriving, leaving).into_iter().for_each(|tip| self.point(center, tip));
     }
@@ -185,10 +190,12 @@ impl Extent<'_> {
             self.doubtful = self.doubtful.merge(most);
             return;
         }
-        let (middle, heading) = curve.at(0.5);
-        if heading.hypot2() > 0.0 {
-            self.rib(middle, heading.normalize());
+        let halves = curve.halves();
+        if let [Some([_, arriving]), Some([leaving, _])] = halves.map(|half| half.tangents()) {
+            self.rib(halves[0].end(), arriving);
+            // A cusp just here is in neither half.
+            self.turn(halves[0].end(), arriving, leaving);
         }
-        curve.halves().iter().for_each(|half| self.curve(half, depth + 1));
+        halves.iter().for_each(|half| self.curve(half, depth + 1));
     }
 }

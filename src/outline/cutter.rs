@@ -9,7 +9,8 @@ use crate::{Aabb, Geometry};
 
 /// Paths of more segments than this keep summaries of their runs.
 const LONG_PATH: usize = 64;
-/// One cut makes at most this many dashes. Past it the stroke is solid, and as faint as they are.
+/// One cut makes at most this many dashes, and fewer if they have caps. Past it the stroke is
+/// solid, and as faint as they are.
 const MOST_DASHES: f64 = 1e6;
 
 /// Which part of a geometry is wanted, and how finely. All is in the geometry's own units.
@@ -92,6 +93,13 @@ impl Cutter {
         StrokeCut { polygons: &self.polygons, coverage }
     }
 
+    /// The memory that its buffers hold, which follows the largest cut so far.
+    pub fn bytes(&self) -> usize {
+        (self.samples.capacity() + self.stretches.capacity()) * size_of::<Sample>()
+            + self.ribs.capacity() * size_of::<Rib>()
+            + self.polygons.bytes()
+    }
+
     /// Hands over the ribs of each painted stretch near the window, and returns the factor for
     /// alpha that [`StrokeCut::coverage`] describes.
     pub(crate) fn strips(
@@ -105,11 +113,12 @@ impl Cutter {
     ) -> f64 {
         let Self { samples, stretches, ribs, .. } = self;
         let half_width = pen.width() / 2.0;
-        let mut flattener = flattener(cut, geometry, samples);
+        let window = cut.window.expand(half_width * pen.reach() + cut.pixel);
+        let mut flattener = flattener(&Cut { window, ..*cut }, geometry, samples);
         let arc_step = (8.0 * flattener.tolerance / half_width).sqrt().clamp(2e-4, 0.8);
         let ribber =
             Ribber { pen: *pen, half_width, arc_step, turn_limit: arc_step.cos(), is_hairline };
-        flattener.window = cut.window.expand(half_width * pen.reach() + cut.pixel);
+
         flattener.turn_limit = Some(ribber.turn_limit);
         flattener.measure = dashes.is_some();
         // Chords have corners of their own, and a sharp join would make spikes of those.
@@ -121,8 +130,11 @@ impl Cutter {
                 let edges = samples.windows(2).filter(|edge| !edge[1].after_gap);
                 length += edges.map(|edge| edge[1].distance - edge[0].distance).sum::<f64>();
             });
-            dashes.period() >= cut.pixel
-                && length / dashes.period() * dashes.dash_count() as f64 <= MOST_DASHES
+            let count = length / dashes.period() * dashes.dash_count() as f64;
+            // Round caps are many ribs each, and caps that pile up are slow to fill.
+            let ribs = if pen.cap == Cap::Round { 1.0 / arc_step } else { 1.0 };
+            let pile = (count * pen.caps_length() / length).max(1.0);
+            dashes.period() >= cut.pixel && count * ribs * pile <= MOST_DASHES
         });
         each_contour(&mut flattener, geometry, |samples, closed| {
             stretches.split(samples, closed, drawn_dashes, |stretch, closed| {
@@ -137,10 +149,13 @@ impl Cutter {
 }
 
 fn flattener<'a>(cut: &Cut, geometry: &Geometry, samples: &'a mut Vec<Sample>) -> Flattener<'a> {
-    // A tolerance that is nothing beside the part in the window would never be met.
-    let extent = geometry.bounds().size().max_side().min(cut.window.size().max_side());
-    let tolerance = cut.tolerance.max(extent * 1e-9).max(f64::MIN_POSITIVE);
     let origin: Vec2 = cut.origin.to_vec2();
+    // A tolerance that is nothing beside the part in the window, or beside its place, is never met.
+    let part = geometry.bounds().translate(-origin).intersection(cut.window);
+    let place = if part.is_empty() { 0.0 } else { part.include(Point::ZERO).size().max_side() };
+    let extent = geometry.bounds().size().max_side().min(cut.window.size().max_side());
+    let tolerance =
+        cut.tolerance.max(extent * 1e-9).max(place * 2.0 * f64::EPSILON).max(f64::MIN_POSITIVE);
     Flattener {
         origin,
         window: cut.window,

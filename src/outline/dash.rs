@@ -10,6 +10,11 @@ pub(super) struct Stretches {
 }
 
 impl Stretches {
+    /// How many samples its buffers have room for.
+    pub fn capacity(&self) -> usize {
+        self.current.capacity() + self.opening.capacity()
+    }
+
     /// Hands over each stretch, and whether it is a whole closed contour.
     pub fn split(
         &mut self,

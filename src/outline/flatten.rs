@@ -131,7 +131,7 @@ impl Flattener<'_> {
         // A stroke is not cut afterwards, so a long flat curve must not carry it far past the window.
         let is_long = self.turn_limit.is_some()
             && !matches!(segment, Segment::Line(_))
-            && hull.size().max_side() > self.window.size().max_side() / 4.0;
+            && hull.size().max_side() > (self.window.size().max_side() / 4.0).max(self.tolerance);
         if (steps > MOST_STEPS || is_long) && depth < DEEPEST_HALVING {
             let [head, tail] = segment.halves();
             let share =

@@ -55,6 +55,11 @@ impl Polygons {
         path
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        (self.points.capacity() + self.scratch.capacity()) * size_of::<Point>()
+            + self.ends.capacity() * size_of::<usize>()
+    }
+
     pub(crate) fn clear(&mut self) {
         self.points.clear();
         self.ends.clear();

@@ -8,31 +8,44 @@ use crate::Aabb;
 use crate::geom::distance_squared_to_line;
 use crate::outline::Polygons;
 
-/// The inside of some polygons, or their outside.
+/// Polygons and their fill rule.
+#[derive(Debug, Default)]
+pub(super) struct Figure {
+    pub polygons: Polygons,
+    pub rule: Fill,
+}
+
+/// The inside of any of some figures, or the outside of them all.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Area<'a> {
-    polygons: &'a Polygons,
-    rule: Fill,
+    figures: &'a [Figure],
     is_outside: bool,
 }
 
 impl<'a> Area<'a> {
-    pub fn inside(polygons: &'a Polygons, rule: Fill) -> Self {
-        Self { polygons, rule, is_outside: false }
+    pub fn inside(figure: &'a Figure) -> Self {
+        Self::union(std::slice::from_ref(figure))
+    }
+
+    pub fn union(figures: &'a [Figure]) -> Self {
+        Self { figures, is_outside: false }
     }
 
     pub fn flipped(self) -> Self {
         Self { is_outside: !self.is_outside, ..self }
     }
 
+    fn edges(&self) -> impl Iterator<Item = (Point, Point)> {
+        self.figures.iter().flat_map(|figure| figure.polygons.edges())
+    }
+
     /// An inside includes all within `slack` of its edge, and an outside does not.
     pub fn holds(&self, point: Point, slack: f64) -> bool {
-        let is_near = || {
-            self.polygons
-                .edges()
-                .any(|(a, b)| distance_squared_to_line(point, a, b) <= slack * slack)
-        };
-        (self.polygons.contains(point, self.rule) || is_near()) != self.is_outside
+        let is_filled =
+            self.figures.iter().any(|figure| figure.polygons.contains(point, figure.rule));
+        let is_near =
+            || self.edges().any(|(a, b)| distance_squared_to_line(point, a, b) <= slack * slack);
+        (is_filled || is_near()) != self.is_outside
     }
 }
 
@@ -48,7 +61,7 @@ pub(super) fn share_a_point(areas: &[Area<'_>], window: Aabb, slack: f64) -> boo
     areas.iter().enumerate().any(|(own, area)| {
         // An edge that no other comes near is on the same side of everything as the one before it.
         let mut settled_at = None;
-        area.polygons.edges().any(|(a, b)| {
+        area.edges().any(|(a, b)| {
             let bounds = Aabb::from_corners(a, b).expand(slack);
             if !bounds.intersects(window) {
                 return false;
@@ -56,7 +69,7 @@ pub(super) fn share_a_point(areas: &[Area<'_>], window: Aabb, slack: f64) -> boo
             cuts.clear();
             let mut is_alone = true;
             for (c, d) in others(own)
-                .flat_map(|other| other.polygons.edges())
+                .flat_map(|other| other.edges())
                 .filter(|&(c, d)| Aabb::from_corners(c, d).intersects(bounds))
             {
                 let t = (c - a).cross(d - c) / (b - a).cross(d - c);

@@ -1,13 +1,13 @@
 //! The exact test of one leaf against a region, in the scene's space less the region's centre.
 
 use kurbo::{Affine, Point, Vec2};
-use peniko::Fill;
+
 use smallvec::SmallVec;
 
-use super::area::{Area, share_a_point};
+use super::area::{Area, Figure, share_a_point};
 use super::region::Region;
 use crate::geom::AffineExt;
-use crate::outline::{Cut, Cutter, Polygons};
+use crate::outline::{Cut, Cutter};
 use crate::scene::Clip;
 use crate::style::{Align, Join, Units};
 use crate::{Aabb, Custom, Geometry, Shape};
@@ -26,9 +26,9 @@ type Part<'a> = SmallVec<[Area<'a>; 2]>;
 pub(super) struct Tester {
     pub region: Region,
     cutter: Cutter,
-    fill: Polygons,
-    stroke: Polygons,
-    clip_parts: Vec<Polygons>,
+    fill: Figure,
+    stroke: Figure,
+    clip_parts: Vec<Figure>,
 }
 
 /// What a leaf's paint has to do with the region.
@@ -57,29 +57,29 @@ impl Tester {
         let Some(cut) = self.cut(shape.geometry(), transform, window) else {
             return Finding::Absent;
         };
-        self.fill.copy_from(self.cutter.fill(shape.geometry(), &cut), transform);
+        self.fill.polygons.copy_from(self.cutter.fill(shape.geometry(), &cut), transform);
         match pen.map(|pen| pen.centered()) {
             Some(pen) if pen.units == Units::Pixels => {
                 let on_screen =
                     shape.geometry().transformed(Affine::scale(zoom) * transform, PIXEL_TOLERANCE);
                 let cut = Cut::new(window.transform(Affine::scale(zoom)), PIXEL_TOLERANCE);
-                self.stroke.copy_from(
+                self.stroke.polygons.copy_from(
                     self.cutter.stroke(&on_screen, &pen, shape.dashes(), &cut).polygons,
                     Affine::scale(zoom.recip()),
                 );
             }
-            Some(pen) => self.stroke.copy_from(
+            Some(pen) => self.stroke.polygons.copy_from(
                 self.cutter.stroke(shape.geometry(), &pen, shape.dashes(), &cut).polygons,
                 transform,
             ),
-            None => self.stroke.clear(),
+            None => self.stroke.polygons.clear(),
         }
         self.cut_clips(clips, window);
 
-        let (fill, stroke) =
-            (Area::inside(&self.fill, shape.rule()), Area::inside(&self.stroke, Fill::NonZero));
+        self.fill.rule = shape.rule();
+        let (fill, stroke) = (Area::inside(&self.fill), Area::inside(&self.stroke));
         let mut parts = SmallVec::<[Part<'_>; 2]>::new();
-        parts.extend(shape.fill_paint().map(|_| smallvec::smallvec![fill]));
+        parts.extend(shape.fills_an_area().then(|| smallvec::smallvec![fill]));
         parts.extend(pen.map(|pen| match pen.align {
             Align::Center => smallvec::smallvec![stroke],
             Align::Inside => smallvec::smallvec![stroke, fill],
@@ -101,23 +101,20 @@ impl Tester {
     pub fn custom(&mut self, custom: &Custom, outer: Affine, clips: &[PlacedClip<'_>]) -> Finding {
         let transform = outer * custom.placement();
         let window = self.window(custom.bounds().transform(transform));
-        self.fill.clear();
+        self.fill.polygons.clear();
         self.fill
+            .polygons
             .push(custom.bounds().corners().map(|corner| transform * corner), Aabb::EVERYTHING);
         self.cut_clips(clips, window);
         self.region.make_polygon();
-        let finding = self.judge(
-            &[smallvec::smallvec![Area::inside(&self.fill, Fill::NonZero)]],
-            clips,
-            window,
-        );
+        let finding = self.judge(&[smallvec::smallvec![Area::inside(&self.fill)]], clips, window);
         let (Some(test), Some(inverse), Finding::Picked) =
             (custom.host_test(), transform.invert(), finding)
         else {
             return finding;
         };
         let local: SmallVec<[Point; 48]> =
-            self.region.polygon.points().iter().map(|&point| inverse * point).collect();
+            self.region.figure.polygons.points().iter().map(|&point| inverse * point).collect();
         if test(&local) { Finding::Picked } else { Finding::Absent }
     }
 
@@ -145,24 +142,32 @@ impl Tester {
                 clip.parts.iter().map(move |part| (part, *outer * part.transform))
             })
         };
-        self.clip_parts.resize_with(parts().count().max(self.clip_parts.len()), Polygons::default);
+        self.clip_parts.resize_with(parts().count().max(self.clip_parts.len()), Figure::default);
         for (at, (part, transform)) in parts().enumerate() {
-            match self.cut(&part.geometry, transform, window) {
+            let cut = self.cut(&part.geometry, transform, window);
+            let figure = &mut self.clip_parts[at];
+            figure.rule = part.rule;
+            match cut {
                 Some(cut) => {
-                    self.clip_parts[at].copy_from(self.cutter.fill(&part.geometry, &cut), transform)
+                    figure.polygons.copy_from(self.cutter.fill(&part.geometry, &cut), transform)
                 }
-                None => self.clip_parts[at].clear(),
+                None => figure.polygons.clear(),
             }
         }
     }
 
     fn judge(&self, parts: &[Part<'_>], clips: &[PlacedClip<'_>], window: Aabb) -> Finding {
-        let region = Area::inside(&self.region.polygon, Fill::NonZero);
+        let region = Area::inside(&self.region.figure);
         let slack = window.size().max_side() * 1e-12;
-        let reaches = |region: Area<'_>, within: Aabb| {
+        let clips = clips.iter().scan(0, |end, (clip, _)| {
+            *end += clip.parts.len();
+            Some(Area::union(&self.clip_parts[*end - clip.parts.len()..*end]))
+        });
+        let reaches = |region, within: Aabb| {
             parts.iter().any(|part| {
-                let mut areas = std::iter::once(region).chain(part.iter().copied()).collect();
-                self.under_clips(&mut areas, clips, 0, within, slack)
+                let areas =
+                    std::iter::once(region).chain(part.iter().copied()).chain(clips.clone());
+                share_a_point(&areas.collect::<SmallVec<[_; 8]>>(), within, slack)
             })
         };
         match () {
@@ -170,39 +175,6 @@ impl Tester {
             () if reaches(region, self.region.bounds.expand(slack)) => Finding::Picked,
             () => Finding::Absent,
         }
-    }
-
-    /// Whether the areas share a point with some part of each clip.
-    fn under_clips<'a>(
-        &'a self,
-        areas: &mut SmallVec<[Area<'a>; 8]>,
-        clips: &[PlacedClip<'_>],
-        first_part: usize,
-        window: Aabb,
-        slack: f64,
-    ) -> bool {
-        // Clips of one part leave no choice, and need no recursion however many there are.
-        let single = clips.iter().take_while(|(clip, _)| clip.parts.len() == 1).count();
-        let kept = areas.len();
-        areas.extend(
-            clips[..single]
-                .iter()
-                .zip(&self.clip_parts[first_part..])
-                .map(|((clip, _), polygons)| Area::inside(polygons, clip.parts[0].rule)),
-        );
-        let is_shared = share_a_point(areas, window, slack)
-            && clips.get(single).is_none_or(|(clip, _)| {
-                let (first, count) = (first_part + single, clip.parts.len());
-                clip.parts.iter().zip(&self.clip_parts[first..]).any(|(part, polygons)| {
-                    areas.push(Area::inside(polygons, part.rule));
-                    let is_shared =
-                        self.under_clips(areas, &clips[single + 1..], first + count, window, slack);
-                    areas.pop();
-                    is_shared
-                })
-            });
-        areas.truncate(kept);
-        is_shared
     }
 }
 
@@ -220,7 +192,7 @@ fn near_round_rect(shape: &Shape, transform: Affine, radius: f64) -> Option<bool
         + past.x.max(past.y).min(0.0)
         - corner;
     let radius = radius / transform.max_scale();
-    if shape.fill_paint().is_some() && distance <= radius {
+    if distance <= radius && shape.fills_an_area() {
         return Some(true);
     }
     let Some(pen) = shape.pen() else { return Some(false) };

@@ -124,7 +124,7 @@ pub struct Hit {
 pub struct Picker {
     hits: Vec<Hit>,
     search: search::Scratch,
-    exact_tests: usize,
+    effort: search::Effort,
 }
 
 impl Picker {
@@ -135,7 +135,12 @@ impl Picker {
 
     /// How many leaves the latest pick tested by their outlines, their boxes being no answer.
     pub fn exact_tests(&self) -> usize {
-        self.exact_tests
+        self.effort.exact_tests
+    }
+
+    /// Whether the latest pick gave up, after visiting 2²⁴ nodes in copies of instances.
+    pub fn is_cut_short(&self) -> bool {
+        self.effort.is_cut_short()
     }
 
     /// Whether one shape, in no scene, is picked: the exact test that [`Scene::pick`] makes.
@@ -158,8 +163,7 @@ impl<K> Scene<K> {
         accept: impl FnMut(NodeId, &K) -> bool,
     ) -> &'p [Hit] {
         picker.hits.clear();
-        picker.exact_tests =
-            search::search(self, pick, &mut picker.search, &mut picker.hits, accept);
+        picker.effort = search::search(self, pick, &mut picker.search, &mut picker.hits, accept);
         &picker.hits
     }
 }

@@ -1,10 +1,9 @@
 use std::f64::consts::TAU;
 
 use kurbo::{Affine, Point, Vec2};
-use peniko::Fill;
 
 use super::Pick;
-use crate::outline::Polygons;
+use super::area::Figure;
 use crate::{Aabb, Obb};
 
 /// The corners of the polygon that stands for a point's tolerance.
@@ -19,7 +18,7 @@ pub(super) struct Region {
     /// A point's tolerance; `None` for a polygon.
     pub radius: Option<f64>,
     /// Made for a point only when a test needs it.
-    pub polygon: Polygons,
+    pub figure: Figure,
     is_box: bool,
     pub contain: bool,
     pub zoom: f64,
@@ -35,12 +34,13 @@ impl Region {
         self.bounds = bounds.translate(-self.origin).expand(self.radius.unwrap_or(0.0));
         (self.contain, self.zoom) = (pick.contain && !pick.is_point, pick.zoom);
         self.is_box = pick.points[..] == bounds.corners();
-        self.polygon.clear();
+        self.figure.polygons.clear();
         let is_valid = bounds.is_finite()
             && pick.points.iter().all(|point| point.is_finite())
             && pick.zoom > 0.0;
         if is_valid && !pick.is_point {
-            self.polygon
+            self.figure
+                .polygons
                 .push(pick.points.iter().map(|&point| point - self.origin), Aabb::EVERYTHING);
         }
         is_valid
@@ -59,17 +59,17 @@ impl Region {
             Aabb::from_corners(a, b).intersects(bounds)
                 && Obb::new(Aabb::new(0.0, 0.0, 1.0, 0.0), along).touches(bounds)
         };
-        (!self.polygon.edges().any(crosses))
-            .then(|| self.polygon.contains(bounds.min, Fill::NonZero))
+        (!self.figure.polygons.edges().any(crosses))
+            .then(|| self.figure.polygons.contains(bounds.min, self.figure.rule))
     }
 
     pub fn make_polygon(&mut self) {
-        if let (Some(radius), true) = (self.radius, self.polygon.points().is_empty()) {
+        if let (Some(radius), true) = (self.radius, self.figure.polygons.points().is_empty()) {
             let count = if radius > 0.0 { DISC_CORNERS } else { 1 };
             let corners = (0..count).map(|at| {
                 (Vec2::from_angle(TAU * f64::from(at) / f64::from(count)) * radius).to_point()
             });
-            self.polygon.push(corners, Aabb::EVERYTHING);
+            self.figure.polygons.push(corners, Aabb::EVERYTHING);
         }
     }
 }

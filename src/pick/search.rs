@@ -10,8 +10,21 @@ use crate::index::{IndexView, Query};
 use crate::scene::{ChildKey, GroupNode, Node, Stored};
 use crate::{Aabb, Content, Instance, NodeId, Obb, Scene, Shape};
 
-/// A search stops after so many nodes, which only instances reach.
-const MOST_VISITS: usize = 1 << 28;
+/// A search stops after so many nodes in instances, which can multiply without end.
+const MOST_COPIED_NODES: usize = 1 << 24;
+
+/// What a search took, and whether it finished.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Effort {
+    pub exact_tests: usize,
+    copied_nodes: usize,
+}
+
+impl Effort {
+    pub fn is_cut_short(self) -> bool {
+        self.copied_nodes > MOST_COPIED_NODES
+    }
+}
 
 #[derive(Debug, Default)]
 pub(super) struct Scratch {
@@ -60,34 +73,36 @@ struct Search<'a, K> {
     pick: &'a Pick,
     scratch: &'a mut Scratch,
     clips: Vec<PlacedClip<'a>>,
-    exact_tests: usize,
+    effort: Effort,
 }
 
-/// Appends the hits, and returns how many exact tests it took.
+/// Appends the hits.
 pub(super) fn search<K>(
     scene: &Scene<K>,
     pick: &Pick,
     scratch: &mut Scratch,
     hits: &mut Vec<Hit>,
     mut accept: impl FnMut(NodeId, &K) -> bool,
-) -> usize {
+) -> Effort {
     scratch.keys.clear();
     scratch.levels.clear();
     scratch.copies.clear();
     if !scratch.tester.region.set(pick) {
-        return 0;
+        return Effort::default();
     }
     let origin = scratch.tester.region.origin;
-    let mut search = Search { scene, pick, scratch, clips: Vec::new(), exact_tests: 0 };
+    let mut search = Search { scene, pick, scratch, clips: Vec::new(), effort: Effort::default() };
     let mut next = Some((scene.root().slot(), Affine::translate(-origin)));
     // The root's child that is being searched, and whether it is picked so far.
     let mut top: Option<(Hit, bool)> = None;
-    for _ in 0..MOST_VISITS {
-        let Some((slot, outer)) =
-            next.take().or_else(|| search.advance()).filter(|_| hits.len() < pick.limit)
-        else {
+    while hits.len() < pick.limit
+        && let Some((slot, outer)) = next.take().or_else(|| search.advance())
+    {
+        search.effort.copied_nodes += usize::from(!search.scratch.copies.is_empty());
+        if search.effort.is_cut_short() {
+            top = None;
             break;
-        };
+        }
         let node = scene.node(slot);
         let hit = |instances| Hit {
             node: node.id(slot),
@@ -118,7 +133,7 @@ pub(super) fn search<K>(
     }
     hits.extend(top.filter(|top| top.1).map(|top| top.0));
     hits.truncate(pick.limit);
-    search.exact_tests
+    search.effort
 }
 
 impl<'a, K> Search<'a, K> {
@@ -262,7 +277,7 @@ impl<'a, K> Search<'a, K> {
                 _ => {}
             }
         }
-        self.exact_tests += 1;
+        self.effort.exact_tests += 1;
         match node.stored.content() {
             Content::Shape(shape) => tester.shape(shape, outer, &self.clips),
             Content::Custom(custom) => tester.custom(custom, outer, &self.clips),

@@ -7,6 +7,9 @@ use crate::outline::{Cut, Cutter};
 use crate::style::{Align, Units};
 use crate::{Aabb, Error, Obb};
 
+/// A walk for bounds visits at most this many nodes through instances, which can multiply without end.
+const MOST_COPIED_NODES: usize = 1 << 24;
+
 impl<K> Scene<K> {
     /// A box that holds all that is painted: what to fit in a view. Margins in pixels, and the
     /// endless reach of a leaf that is never culled, are left out.
@@ -29,7 +32,8 @@ impl<K> Scene<K> {
     }
 
     /// The least box that holds the fills and strokes of a node's shown leaves, and the bounds of
-    /// its custom ones: what to draw around a selection. Clips do not cut it.
+    /// its custom ones: what to draw around a selection. Clips do not cut it. It is refused if
+    /// nested instances would have it visit over 2²⁴ nodes.
     pub fn stroke_bounds(&self, node: NodeId) -> Result<Aabb, Error> {
         let mut bounds = Aabb::EMPTY;
         self.descend(node, |stored, transform| {
@@ -68,6 +72,7 @@ impl<K> Scene<K> {
                 let mut add =
                     |local: &[Point]| points.extend(local.iter().map(|&point| transform * point));
                 match stored.content() {
+                    _ if stored.ink().bounds.is_empty() => {}
                     Content::Shape(shape) => {
                         let cut = Cut::new(Aabb::EVERYTHING, tolerance / transform.spectral_norm());
                         add(cutter.fill(shape.geometry(), &cut).points());
@@ -137,8 +142,15 @@ impl<K> Scene<K> {
         node: NodeId,
         mut visit: impl FnMut(&Stored, Affine) -> bool,
     ) -> Result<(), Error> {
-        let mut stack = vec![(node.slot(), self.parent_transform(node)?)];
-        while let Some((slot, outer)) = stack.pop() {
+        let mut stack = vec![(node.slot(), self.parent_transform(node)?, false)];
+        let mut copied = 0;
+        while let Some((slot, outer, is_copy)) = stack.pop() {
+            copied += usize::from(is_copy);
+            if copied > MOST_COPIED_NODES {
+                return Err(Error::Invalid(
+                    "the node's instances multiply to too many nodes to measure",
+                ));
+            }
             let node = self.node(slot);
             if node.options().hidden || !visit(&node.stored, outer) {
                 continue;
@@ -146,12 +158,13 @@ impl<K> Scene<K> {
             let inner = outer * node.stored.transform();
             match &node.stored {
                 Stored::Group(group) => {
-                    stack.extend(group.children.keys().map(|key| (key.slot(), inner)))
+                    stack.extend(group.children.keys().map(|key| (key.slot(), inner, is_copy)))
                 }
                 Stored::Instance(stored) if stored.instance.copies() > 0 => {
-                    let corners = crate::geom::convex_hull(stored.instance.offsets().corners());
-                    stack.extend(corners.into_iter().map(|corner| {
-                        (stored.instance.of.slot(), inner.pre_translate(corner.to_vec2()))
+                    let corners = stored.instance.offsets().corners();
+                    let distinct = (0..4).filter(|&at| !corners[..at].contains(&corners[at]));
+                    stack.extend(distinct.map(|at| corners[at]).map(|corner| {
+                        (stored.instance.of.slot(), inner.pre_translate(corner.to_vec2()), true)
                     }));
                 }
                 _ => {}

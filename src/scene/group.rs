@@ -97,7 +97,8 @@ impl Group {
         Self { isolated: true, ..self }
     }
 
-    /// Declares a backdrop effect of the host's, such as frosted glass, with its reach.
+    /// Declares a backdrop effect of the host's, such as frosted glass, with its reach. It may show
+    /// only where the group's leaves paint, so give the group a leaf the size of the pane.
     pub fn backdrop(self, reach: f64) -> Self {
         Self { backdrop: Some(reach), ..self }
     }

@@ -22,6 +22,8 @@ const MANY_LAYERS: u32 = 1024;
 const MANY_LEAVES: u64 = 1 << 48;
 /// Up to this many layers' pictures are kept at once; a group with more is drawn in several goes.
 pub(super) const FEW_LAYERS: u64 = 16;
+/// A margin of so many pixels reaches any view, and is still within what an index takes.
+const WIDEST_MARGIN: f64 = crate::MAX_COORDINATE / 2.0;
 const NO_PARENT: u32 = u32::MAX;
 
 #[derive(Debug)]
@@ -73,6 +75,8 @@ pub(crate) struct GroupNode {
 pub(crate) struct InstanceNode {
     pub instance: Instance,
     pub summary: Summary,
+    /// The ink of all copies, in the grid's space.
+    pub(super) local_ink: Aabb,
 }
 
 /// A group's effects as one filter, with what culling needs of it.
@@ -195,6 +199,7 @@ impl Totals {
 
 impl Summary {
     /// Whether drawing it may take more layers than a renderer should keep at once.
+    #[cfg(feature = "gpu")]
     pub fn has_many_layers(&self) -> bool {
         u64::from(self.layers) > FEW_LAYERS
     }
@@ -252,7 +257,7 @@ fn entry_of(ink: Ink, options: &Options) -> Entry {
     };
     Entry {
         bounds,
-        margin: (ink.margin + options.pixel_margin) as f32,
+        margin: (ink.margin + options.pixel_margin).min(WIDEST_MARGIN) as f32,
         categories: options.categories,
         zoom: options.zoom,
     }
@@ -342,9 +347,11 @@ impl Stored {
                 Self::Measured(Box::new(MeasuredShape { shape, ink, local_ink }))
             }
             Owned::Custom(custom) => Self::Custom(custom),
-            Owned::Instance(instance) => {
-                Self::Instance(Box::new(InstanceNode { instance, summary: Summary::default() }))
-            }
+            Owned::Instance(instance) => Self::Instance(Box::new(InstanceNode {
+                instance,
+                summary: Summary::default(),
+                local_ink: Aabb::EMPTY,
+            })),
             Owned::Group(group) => {
                 let mut node = Box::<GroupNode>::default();
                 node.set(*group);
@@ -403,7 +410,8 @@ impl Stored {
             Self::Measured(measured) => Obb::new(measured.local_ink, measured.shape.placement()),
             Self::Custom(custom) => Obb::new(custom.bounds(), custom.placement()),
             Self::Group(group) => Obb::new(group.state.ink.bounds, group.group.transform),
-            Self::Simple(_) | Self::Instance(_) => self.ink().bounds.into(),
+            Self::Instance(node) => Obb::new(node.local_ink, node.instance.transform),
+            Self::Simple(_) => self.ink().bounds.into(),
         }
     }
 

@@ -5,9 +5,9 @@ use std::collections::binary_heap::PeekMut;
 
 use super::node::{FEW_LAYERS, GroupState, LayerForm, Summary, TALL};
 use super::{ChildKey, Content, GroupNode, Scene, Stored};
-use crate::Aabb;
 use crate::ink::Ink;
 use crate::style::Align;
+use crate::{Aabb, HashMap};
 
 /// Ink before and after an edit, kept apart so that a far move does not damage all between.
 pub(super) type Damage = [Ink; 2];
@@ -182,8 +182,7 @@ impl<K> Scene<K> {
             Stored::Instance(stored) => {
                 let (instance, of) =
                     (&stored.instance, self.node(stored.instance.of.slot()).summary());
-                let ink = Ink { bounds: of.entry.bounds.sweep(instance.offsets()), ..of.ink() }
-                    .transform(instance.transform);
+                let ink = Ink { bounds: of.entry.bounds.sweep(instance.offsets()), ..of.ink() };
                 let layers =
                     u32::try_from(instance.copies()).unwrap_or(u32::MAX).saturating_mul(of.layers);
                 let counts = Summary {
@@ -194,15 +193,23 @@ impl<K> Scene<K> {
                 };
                 let is_void = instance.transform.determinant() == 0.0 || instance.copies() == 0;
                 (
-                    GroupState::default(),
-                    Summary::of_branch(ink, of.entry, node.options(), counts, is_void),
+                    GroupState { ink, ..GroupState::default() },
+                    Summary::of_branch(
+                        ink.transform(instance.transform),
+                        of.entry,
+                        node.options(),
+                        counts,
+                        is_void,
+                    ),
                 )
             }
             _ => return node.summary(),
         };
         match &mut self.arena.at_mut(slot).stored {
             Stored::Group(group) => (group.state, group.summary) = (state, summary),
-            Stored::Instance(instance) => instance.summary = summary,
+            Stored::Instance(instance) => {
+                (instance.local_ink, instance.summary) = (state.ink.bounds, summary)
+            }
             _ => {}
         }
         summary
@@ -273,21 +280,27 @@ impl<K> Scene<K> {
         (GroupState { content, ink, form, ..node.state }, summary)
     }
 
-    /// Tall branches keep no count, so they are walked.
+    /// Tall branches keep no count, so they are walked: each once, however often it is instanced.
     pub(super) fn leaves_under(&self, slot: u32) -> u64 {
-        let mut stack: smallvec::SmallVec<[_; 4]> = smallvec::smallvec![(slot, 1_u64)];
-        let mut count = 0_u64;
-        while let Some((slot, copies)) = stack.pop() {
-            match &self.node(slot).stored {
-                Stored::Group(group) => {
-                    count = count.saturating_add(group.totals.leaves.saturating_mul(copies));
-                    stack.extend(group.totals.tall.iter().map(|&tall| (tall, copies)));
+        if self.group(slot).totals.tall.is_empty() {
+            return self.group(slot).totals.leaves;
+        }
+        let (mut stack, mut counts) = (vec![slot], HashMap::<u32, u64>::default());
+        while let Some(&branch) = stack.last() {
+            let (own, below, copies) = match &self.node(branch).stored {
+                Stored::Instance(node) => {
+                    (0, std::slice::from_ref(&node.instance.of.slot), node.instance.copies())
                 }
-                Stored::Instance(node) => stack
-                    .push((node.instance.of.slot(), copies.saturating_mul(node.instance.copies()))),
-                _ => count += 1,
+                _ => (self.group(branch).totals.leaves, &self.group(branch).totals.tall[..], 1),
+            };
+            let waiting = stack.len();
+            stack.extend(below.iter().filter(|&slot| !counts.contains_key(slot)));
+            if stack.len() == waiting {
+                let count = below.iter().map(|slot| counts[slot]).fold(own, u64::saturating_add);
+                counts.insert(branch, count.saturating_mul(copies));
+                stack.pop();
             }
         }
-        count
+        counts[&slot]
     }
 }
