@@ -145,7 +145,12 @@ impl Occlusion {
             unseen -= 1;
             let node = scene.node(LeafRef(leaves[unseen]).slot());
             if tests {
-                let bounds = Ink::of_entry(&node.entry()).on_screen(frame.to_pixels);
+                let ink = if node.has_options() {
+                    Ink::of_entry(&node.entry())
+                } else {
+                    node.stored.loose_ink()
+                };
+                let bounds = ink.on_screen(frame.to_pixels);
                 if bounds.is_finite() && self.hidden.covers(bounds.intersection(frame.window)) {
                     self.patience = (self.patience + REWARD).min(PATIENCE);
                     continue;

@@ -69,6 +69,8 @@ impl Pixels {
         texture: &wgpu::Texture,
         size: [u32; 2],
     ) -> Result<Self, GpuError> {
+        // On a lost device the buffer is invalid, which is an error to return and not to panic on.
+        let errors = device.push_error_scope(wgpu::ErrorFilter::Validation);
         let stride = (size[0] * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
         let usage = wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ;
         let bytes = u64::from(stride) * u64::from(size[1]);
@@ -94,6 +96,9 @@ impl Pixels {
 
         let (sender, receiver) = mpsc::channel();
         buffer.map_async(wgpu::MapMode::Read, .., move |mapped| drop(sender.send(mapped)));
+        pollster::block_on(errors.pop()).map_or(Ok(()), |_| {
+            Err(failed("the texture could not be read; the device may be lost"))
+        })?;
         device.poll(wgpu::PollType::wait_indefinitely()).map_err(failed)?;
         receiver.recv().map_err(failed)?.map_err(failed)?;
         let mapped = buffer.get_mapped_range(..).map_err(failed)?;

@@ -19,6 +19,10 @@ const SHEET_SIDE: u32 = 2048;
 /// reaches as far, so that none is clipped: clipping rounds differently at each place in a sheet.
 const GUARD: u32 = 2304;
 
+/// Some drivers cut samples up to half a pixel off a scissor's edge, so that edge runs down the
+/// middle of a border around each picture.
+const BORDER: u32 = 2;
+
 /// A texture, or a sheet that will have one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Source {
@@ -182,6 +186,8 @@ impl Sheets {
     ) -> Spot {
         let (batch, depth) =
             (self.batches.last_mut().expect("a frame starts with a batch"), after + 1);
+        let border = if multisampled { BORDER } else { 0 };
+        let size = size.map(|side| side + 2 * border);
         batch.pixels += u64::from(size[0]) * u64::from(size[1]);
         let room = batch.open.iter().rev().find_map(|&at| {
             let sheet = &mut self.sheets[at];
@@ -198,9 +204,14 @@ impl Sheets {
             self.sheets.push(sheet);
             (self.sheets.len() - 1, corner)
         });
-        let scissor = multisampled.then_some(Draw::of(Call::Scissor([x, y, size[0], size[1]])));
+        let scissor =
+            multisampled.then(|| Draw::of(Call::Scissor([x + 1, y + 1, size[0] - 2, size[1] - 2])));
         self.sheets[at].draws.extend(scissor.into_iter().chain(draws));
-        Spot { source: Source::Sheet(at), corner: Vec2::new(x.into(), y.into()), depth }
+        Spot {
+            source: Source::Sheet(at),
+            corner: Vec2::new((x + border).into(), (y + border).into()),
+            depth,
+        }
     }
 
     /// The pixels of the pictures that the current batch holds.

@@ -34,6 +34,8 @@ pub(super) struct Textures {
     idle: Vec<(TextureId, [u32; 2], u32)>,
     issued: u64,
     frame: u64,
+    pool_bytes: u64,
+    pool_budget: u64,
     /// The longest side that the device allows.
     pub max_side: u32,
 }
@@ -48,6 +50,8 @@ impl Textures {
             idle: Vec::new(),
             issued: 0,
             frame: 0,
+            pool_bytes: 0,
+            pool_budget: 0,
             max_side,
         }
     }
@@ -69,9 +73,12 @@ impl Textures {
     pub fn acquire(&mut self, size: [u32; 2], samples: u32) -> TextureId {
         let size = size.map(|side| side.max(1).next_multiple_of(SIZE_STEP).min(self.max_side));
         let area = |[width, height]: [u32; 2]| u64::from(width) * u64::from(height);
-        // A pass clears and resolves its whole texture, so one that is much too large is no bargain.
+        // A pass clears and resolves its whole texture, so one that is much too large is no bargain
+        // while there is room for another.
         let fits = |have: [u32; 2]| {
-            have[0] >= size[0] && have[1] >= size[1] && area(have) <= 2 * area(size)
+            have[0] >= size[0]
+                && have[1] >= size[1]
+                && (area(have) <= 2 * area(size) || self.pool_bytes > self.pool_budget)
         };
         let best = self
             .idle
@@ -156,6 +163,7 @@ impl Textures {
         let bytes = (0..levels)
             .map(|level| (u64::from(size[0]) * u64::from(size[1] * samples) * 4) >> (2 * level))
             .sum();
+        self.pool_bytes += if role == Role::Uploaded { 0 } else { bytes };
         self.issued += 1;
         self.held.insert(TextureId(self.issued), Held { view, bytes, last_used: self.frame, role });
         TextureId(self.issued)
@@ -170,8 +178,8 @@ impl Textures {
             .sum()
     }
 
-    /// Drops the least recently used that the last frame did not need, down to the budgets, and
-    /// starts a frame. True if any was dropped.
+    /// Drops the least recently used down to the budgets, and starts a frame. Pictures that the last
+    /// frame showed stay, being dear to make again. True if any was dropped.
     pub fn next_frame(&mut self, image_budget: u64, layer_budget: u64) -> bool {
         let count = self.held.len();
         for (role, budget) in [(Role::Uploaded, image_budget), (Role::Idle, layer_budget)] {
@@ -179,7 +187,9 @@ impl Textures {
             let mut unused: Vec<_> = self
                 .held
                 .iter()
-                .filter(|(_, held)| held.role == role && held.last_used < self.frame)
+                .filter(|(_, held)| {
+                    held.role == role && (role == Role::Idle || held.last_used < self.frame)
+                })
                 .map(|(id, held)| (held.last_used, *id))
                 .collect();
             unused.sort_unstable();
@@ -190,7 +200,8 @@ impl Textures {
             }
         }
         self.idle.retain(|idle| self.held.contains_key(&idle.0));
-        self.frame += 1;
+        (self.frame, self.pool_bytes, self.pool_budget) =
+            (self.frame + 1, self.bytes(false), layer_budget);
         self.held.len() < count
     }
 }

@@ -300,6 +300,11 @@ impl<K> Node<K> {
         self.options.as_deref().unwrap_or(&Options::DEFAULT)
     }
 
+    #[inline]
+    pub fn has_options(&self) -> bool {
+        self.options.is_some()
+    }
+
     /// The node's box in its group, as the group's list or index has it.
     #[inline]
     pub fn entry(&self) -> Entry {
@@ -401,6 +406,15 @@ impl Stored {
             Self::Custom(custom) => custom.bounds().transform(custom.placement()).into(),
             Self::Group(group) => group.summary.ink(),
             Self::Instance(instance) => instance.summary.ink(),
+        }
+    }
+
+    /// A box that holds [`Self::ink`], in a few operations.
+    #[inline]
+    pub fn loose_ink(&self) -> Ink {
+        match self {
+            Self::Simple(shape) => shape.painted_quickly(),
+            _ => self.ink(),
         }
     }
 

@@ -186,7 +186,7 @@ fn color_matrix(matrix: ColorMatrix) -> [f32; 20] {
                 if (15..18).contains(&at) { [0.2126, 0.7152, 0.0722][at - 15] } else { 0.0 }
             });
         }
-        ColorMatrix::Saturate(amount) => (0.0, amount.max(0.0)),
+        ColorMatrix::Saturate(amount) => (0.0, amount),
         ColorMatrix::HueRotate(degrees) => degrees.to_radians().sin_cos(),
     };
     std::array::from_fn(|at| match (at / 5, at % 5) {

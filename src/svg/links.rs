@@ -101,10 +101,8 @@ impl Links {
     fn note<T>(&self, what: &str, result: Result<T, SvgError>) -> Option<T> {
         match result {
             Ok(value) => return Some(value),
-            Err(error @ SvgError::Limit(_)) => drop(self.state().limit_passed.get_or_insert(error)),
-            Err(error) => {
-                drop(self.state().warnings.insert(format!("{what} is not shown: {error}")))
-            }
+            Err(error @ SvgError::Limit(_)) => _ = self.state().limit_passed.get_or_insert(error),
+            Err(error) => _ = self.state().warnings.insert(format!("{what} is not shown: {error}")),
         }
         None
     }

@@ -105,7 +105,7 @@ impl Resources {
         self.pictures.clear();
         self.stats = FrameStats { is_final: true, ..FrameStats::default() };
         // A pixel takes 4 bytes, up to 16 more while it is drawn, and some are lost to packing.
-        (self.deadline, self.most_held_pixels) = (deadline, budgets.layer_bytes / 16);
+        (self.deadline, self.most_held_pixels) = (deadline, budgets.layer_bytes / 32);
     }
 
     pub fn end(&mut self) {
@@ -152,7 +152,8 @@ pub(super) fn clear_color(color: Color) -> wgpu::Color {
 struct Context {
     /// From scene units less the camera's centre to the surface's pixels.
     lens: Affine,
-    /// The whole pixels in which they are needed.
+    /// The surface's pixels, and those of them in which the leaves are needed.
+    surface: Aabb,
     window: Aabb,
     clip: Option<InlineClip>,
     alpha: f32,
@@ -325,9 +326,11 @@ impl Context {
     /// For a new surface of `area`.
     fn of_surface(lens: Affine, area: Aabb) -> Self {
         let origin = far_origin(area);
+        let surface = area.translate(-origin);
         Self {
             lens: lens.then_translate(-origin),
-            window: area.translate(-origin),
+            surface,
+            window: surface,
             clip: None,
             alpha: 1.0,
         }
@@ -335,6 +338,6 @@ impl Context {
 
     /// The clip, unless it is sure to leave the box alone.
     fn clip_for(&self, pixels: Aabb) -> Option<&InlineClip> {
-        self.clip.as_ref().filter(|clip| !clip.contains(pixels.intersection(self.window)))
+        self.clip.as_ref().filter(|clip| !clip.contains(pixels.intersection(self.surface)))
     }
 }

@@ -1,0 +1,114 @@
+//! Culling never costs a pixel.
+
+use cull2d::kurbo::Affine;
+use cull2d::peniko::Color;
+use cull2d::{Aabb, Camera, Content, CullMode, Shape, View};
+
+use crate::random::Random;
+use crate::support::*;
+
+fn assert_culling_changes_nothing(depth: u32, seeds: u64) {
+    let (mut gpu, mut removed) = (gpu(), [0; 4]);
+    for seed in 0..seeds {
+        let mut random = Random::filled(seed, depth);
+        gpu.renderer.background = if seed % 2 == 0 { Color::WHITE } else { Color::TRANSPARENT };
+        for shot in 0..3 {
+            let (camera, mut view) = (random.camera(), View::new());
+            let culled = gpu.picture(&random.scene, &camera, &mut view).unwrap();
+            assert_same(
+                &culled,
+                &draw(&mut gpu, &random.scene, &camera, CullMode::None),
+                &format!("depth {depth} seed {seed} shot {shot}"),
+            );
+            let stats = view.latest(&random.scene).unwrap().stats();
+            removed = std::array::from_fn(|stage| {
+                removed[stage]
+                    + [stats.viewport, stats.oriented, stats.occlusion, stats.clip][stage]
+            });
+        }
+    }
+    assert!(
+        removed[..if depth == 0 { 3 } else { 4 }].iter().all(|&count| count > 0),
+        "a stage was never tried: {removed:?}"
+    );
+}
+
+#[test]
+fn strokes_and_shadows_astride_the_edge_look_the_same_culled() {
+    assert_culling_changes_nothing(0, cases(25));
+}
+
+#[test]
+fn nestings_of_every_kind_of_layer_look_the_same_culled() {
+    assert_culling_changes_nothing(3, cases(40));
+}
+
+/// How many of the scenes above lose pixels when each leaf is culled by `bounds`.
+fn pictures_spoiled_by(bounds: impl Fn(&Shape) -> cull2d::ink::Ink) -> usize {
+    let mut gpu = gpu();
+    let is_spoiled = |&seed: &u64| {
+        let mut random = Random::filled(seed, 0);
+        let camera = random.camera();
+        let whole = draw(&mut gpu, &random.scene, &camera, CullMode::None);
+        for &leaf in &random.leaves {
+            let Ok(Content::Shape(shape)) = random.scene.content(leaf) else { unreachable!() };
+            let is_out = !bounds(shape).on_screen(camera.transform()).intersects(camera.viewport());
+            random.scene.set_hidden(leaf, is_out).unwrap();
+        }
+        draw(&mut gpu, &random.scene, &camera, CullMode::None) != whole
+    };
+    (0..25).filter(is_spoiled).count()
+}
+
+#[test]
+fn the_comparison_fails_without_stroke_growth_or_shadow_growth() {
+    let without_stroke = |shape: &Shape| {
+        if shape.effects().is_empty() {
+            shape.geometry_bounds(Affine::IDENTITY).into()
+        } else {
+            shape.ink(Affine::IDENTITY)
+        }
+    };
+    assert!(pictures_spoiled_by(without_stroke) > 0);
+    assert!(pictures_spoiled_by(|shape| shape.stroke_bounds(Affine::IDENTITY)) > 0);
+    assert_eq!(pictures_spoiled_by(|shape| shape.ink(Affine::IDENTITY)), 0);
+}
+
+#[test]
+fn tiles_that_meet_within_a_pixel_hide_nothing_at_their_seam() {
+    let mut gpu = gpu();
+    for step in 0..24 {
+        let seam = 60.0 + f64::from(step) / 6.0;
+        let under =
+            [Aabb::new(seam - 0.3, 40.0, seam + 0.3, 50.0), Aabb::new(20.0, 40.0, 30.0, 50.0)]
+                .map(|rect| Shape::new(rect).fill(RED));
+        let over = [Aabb::new(0.0, 0.0, seam - 0.2, 96.0), Aabb::new(seam + 0.2, 0.0, 128.0, 96.0)]
+            .map(|rect| Shape::new(rect).fill(BLUE));
+        let scene = scene_of(under.into_iter().chain(over));
+        let camera = Camera { rotation: f64::from(step % 3) * 0.1, ..Camera::new([128, 96]) };
+        assert_eq!(scene.cull(&camera, &mut View::new()).stats().occlusion, 1);
+        assert_same(
+            &draw(&mut gpu, &scene, &camera, CullMode::Exact),
+            &draw(&mut gpu, &scene, &camera, CullMode::None),
+            &format!("seam {step}"),
+        );
+    }
+}
+
+#[test]
+fn a_picture_does_not_depend_on_what_was_drawn_before() {
+    let (mut used, mut random) = (gpu(), Random::filled(7, 3));
+    let cameras: Vec<_> = (0..12).map(|_| random.camera()).collect();
+    let first: Vec<_> = cameras
+        .iter()
+        .map(|camera| draw(&mut used, &random.scene, camera, CullMode::Exact))
+        .collect();
+    let mut fresh = gpu();
+    for (shot, camera) in cameras.iter().enumerate().rev() {
+        assert_same(
+            &draw(&mut fresh, &random.scene, camera, CullMode::Exact),
+            &first[shot],
+            &format!("history {shot}"),
+        );
+    }
+}
