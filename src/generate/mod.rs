@@ -21,7 +21,7 @@ use peniko::Color;
 use peniko::color::{AlphaColor, Hsl};
 
 use crate::scene::Item;
-use crate::{At, Group, NodeId, Scene};
+use crate::{At, Camera, CullMode, Group, NodeId, Scene, View};
 
 /// The most leaves that a recipe may ask for. Instances of the scene can go further.
 pub const MAX_COUNT: u32 = 50_000_000;
@@ -132,6 +132,27 @@ impl fmt::Display for Recipe {
         write!(formatter, "gen:{}:{}", self.kind.name(), self.count)?;
         if self.seed == 1 { Ok(()) } else { write!(formatter, ":{}", self.seed) }
     }
+}
+
+/// Zooms in from a camera that shows everything, until about `share` of the leaves is in view.
+pub fn holding_share<K>(scene: &Scene<K>, whole: Camera, share: f64) -> Camera {
+    if share >= 1.0 {
+        return whole;
+    }
+    let (wanted, mut view) =
+        ((scene.leaf_count() as f64 * share).max(1.0), View::with_mode(CullMode::Viewport));
+    let at = |doublings: f64| Camera { zoom: whole.zoom * doublings.exp2(), ..whole };
+    // Leaves that cover the centre stay at any zoom, so the search goes no deeper than spread-out ones need.
+    let (mut far, mut near) = (0.0, 4.0 - share.log2() / 2.0);
+    for _ in 0..20 {
+        let middle = f64::midpoint(far, near);
+        *(if scene.cull(&at(middle), &mut view).stats().drawn as f64 > wanted {
+            &mut far
+        } else {
+            &mut near
+        }) = middle;
+    }
+    at(near)
 }
 
 const VALID: &str = "generated nodes are valid";

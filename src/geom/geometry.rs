@@ -157,7 +157,7 @@ impl Geometry {
 
     /// The box and corner radius of a rectangle, round rectangle or circle.
     #[inline]
-    pub(crate) fn round_rect_parts(&self) -> Option<(Aabb, f64)> {
+    pub fn round_rect_parts(&self) -> Option<(Aabb, f64)> {
         let (rect, radii) = self.rounded_box()?;
         ((radii.x - radii.y).abs() <= radii.x * 1e-4).then_some((rect, radii.x.min(radii.y)))
     }

@@ -5,7 +5,7 @@ use peniko::Color;
 use super::commands::begin_pass;
 use super::textures::create_view;
 use super::{FrameStats, GpuError, Renderer, Target};
-use crate::{Aabb, Camera, Scene, View};
+use crate::{Aabb, Camera, DrawList, Scene, View};
 
 /// A large picture is drawn in tiles of this side.
 const TILE: u32 = 4096;
@@ -185,19 +185,29 @@ impl Headless {
             .step_by(side)
             .flat_map(|top| (0..width).step_by(side).map(move |left| (left, top)))
         {
-            let area = Aabb::from_xywh(left as f64, top as f64, side as f64, side as f64)
-                .intersection(camera.viewport());
-            let size = [area.width() as u32, area.height() as u32];
-            let mut encoder = self.device.create_command_encoder(&Default::default());
-            self.stats
-                .add(self.renderer.prepare(&mut encoder, &scene.cull_area(camera, area, view))?);
-            self.record(&mut encoder, size, Color::TRANSPARENT);
-            self.queue.submit([encoder.finish()]);
-            for (row, pixels) in self.read()?.data.chunks(size[0] as usize).enumerate() {
+            let area = Aabb::from_xywh(left as f64, top as f64, side as f64, side as f64);
+            let tile = self.draw(&scene.cull_area(camera, area, view))?;
+            self.stats.add(self.renderer.stats());
+            for (row, pixels) in tile.data.chunks(tile.size[0].max(1) as usize).enumerate() {
                 data[(top + row) * width + left..][..pixels.len()].copy_from_slice(pixels);
             }
         }
         Ok(Pixels { size: camera.size, data })
+    }
+
+    /// Draws the pixels of a list's [area](DrawList::area): one tile of a picture of any size, if
+    /// the list is from [`Scene::cull_area`].
+    pub fn draw<K>(&mut self, list: &DrawList<'_, K>) -> Result<Pixels, GpuError> {
+        let size = [list.area().width() as u32, list.area().height() as u32];
+        if size.contains(&0) {
+            return Ok(Pixels { size, data: Vec::new() });
+        }
+        self.renderer.resources.sheets.check_size(list.area())?;
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        self.renderer.prepare(&mut encoder, list)?;
+        self.record(&mut encoder, size, Color::TRANSPARENT);
+        self.queue.submit([encoder.finish()]);
+        self.read()
     }
 
     /// What the last [picture](Self::picture) took, summed over its tiles.

@@ -169,6 +169,18 @@ fn mean(colors: impl Iterator<Item = ([f32; 4], f32)>) -> Color {
 }
 
 impl Gradient {
+    /// The gradient as peniko's, for a renderer to paint under [`Self::transform`].
+    pub fn to_peniko(&self) -> peniko::Gradient {
+        let interpolation_alpha_space = if self.premultiplied {
+            InterpolationAlphaSpace::Premultiplied
+        } else {
+            InterpolationAlphaSpace::Unpremultiplied
+        };
+        let (kind, extend) = (self.kind, self.extend);
+        peniko::Gradient { kind, extend, interpolation_alpha_space, ..Default::default() }
+            .with_stops(&self.stops[..])
+    }
+
     fn numbers(&self) -> [f64; 6] {
         match self.kind {
             GradientKind::Linear(line) => {

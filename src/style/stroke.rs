@@ -92,6 +92,22 @@ impl Pen {
         Self { width, align: Align::Center, ..self }
     }
 
+    /// The pen as kurbo's, which is always centred and in local units, and bevels a long miter.
+    pub fn to_kurbo(&self, dashes: Option<&Dashes>) -> kurbo::Stroke {
+        let join = match self.join {
+            Join::Miter | Join::MiterClip => kurbo::Join::Miter,
+            Join::Round => kurbo::Join::Round,
+            Join::Bevel => kurbo::Join::Bevel,
+        };
+        let (offset, lengths) =
+            dashes.map_or((0.0, &[][..]), |dashes| (dashes.offset(), dashes.lengths()));
+        kurbo::Stroke::new(self.width())
+            .with_join(join)
+            .with_miter_limit(self.miter_limit())
+            .with_caps(self.cap)
+            .with_dashes(offset, lengths)
+    }
+
     /// The furthest that any join or cap can reach from the outline, in half widths.
     pub(crate) fn reach(&self) -> f64 {
         let join = match self.join {

@@ -100,6 +100,12 @@ impl From<crate::Error> for SvgError {
     }
 }
 
+/// The fonts that [`Loader`] uses, for a host that parses by itself and then
+/// [converts](Loader::convert). With usvg's defaults, text whose font is missing is dropped.
+pub fn fonts() -> &'static dyn usvg::FontResolver {
+    &*fonts::SYSTEM
+}
+
 /// Reads `.svg` and `.svgz` files, in any encoding that they declare. It never uses the network.
 #[derive(Debug, Default)]
 pub struct Loader {

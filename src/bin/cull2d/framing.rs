@@ -1,7 +1,8 @@
 //! The camera that the options ask for.
 
 use anyhow::{Result, ensure};
-use cull2d::{Camera, CullMode, Scene, View};
+use cull2d::Camera;
+use cull2d::generate::holding_share;
 
 use crate::args::Common;
 use crate::source::Source;
@@ -37,25 +38,4 @@ fn size(source: &Source, options: &Common) -> [u32; 2] {
         .page
         .map(|page| [page.width(), page.height()].map(|side| ((side - 1e-3).ceil() as u32).max(1)));
     options.size.or(of_page).unwrap_or(DEFAULT_SIZE)
-}
-
-/// Zooms in from a camera that shows everything, until about `share` of the leaves is in view.
-fn holding_share(scene: &Scene<u32>, whole: Camera, share: f64) -> Camera {
-    if share >= 1.0 {
-        return whole;
-    }
-    let (wanted, mut view) =
-        ((scene.leaf_count() as f64 * share).max(1.0), View::with_mode(CullMode::Viewport));
-    let at = |doublings: f64| Camera { zoom: whole.zoom * doublings.exp2(), ..whole };
-    // Leaves that cover the centre stay at any zoom, so the search goes no deeper than spread-out ones need.
-    let (mut far, mut near) = (0.0, 4.0 - share.log2() / 2.0);
-    for _ in 0..20 {
-        let middle = f64::midpoint(far, near);
-        *(if scene.cull(&at(middle), &mut view).stats().drawn as f64 > wanted {
-            &mut far
-        } else {
-            &mut near
-        }) = middle;
-    }
-    at(near)
 }
