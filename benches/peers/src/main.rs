@@ -1,5 +1,7 @@
 //! cull2d against other libraries.
 
+#[cfg(feature = "renderers")]
+mod frame;
 mod index;
 mod race;
 mod report;
@@ -9,16 +11,21 @@ use std::{path::PathBuf, process::ExitCode};
 use cull2d::index::SimdLevel;
 
 const USAGE: &str = "\
-usage: cull2d-peers SUITE [--json] [--only=WORDS]... [--simd=LEVEL] [FILE.svg]...
+usage: cull2d-peers SUITE [--json] [--only=WORDS]... [--simd=LEVEL] [--frames=N] [FILE.svg]...
 
 SUITE is one of
   index         queries, builds and moves, against the fastest peer of each case
   index-limits  the index after many edits, at ten million boxes, and in special uses
+  frame         whole frames, against vello_gpu, vello, vello_cpu and tiny-skia
+  load          the time to the first frame, against usvg's parsing
+  resvg         the CPU part of a warm frame of each file, against resvg
+The last three need the default feature `renderers`.
 
 --json        print one JSON object for each case
 --only=WORDS  run the cases whose group and name have all these words, as in 'jump 1M 1%'
 --simd=LEVEL  make our queries use avx512, avx2, neon or another level that this CPU has
-FILE.svg      add the boxes of this file's shapes to the cases";
+--frames=N    time just so many frames of each case, however long they take
+FILE.svg      add this file to the cases; the suites that draw also take gen:KIND:COUNT";
 
 /// The command line.
 #[derive(Default)]
@@ -27,6 +34,7 @@ pub struct Options {
     pub json: bool,
     pub only: Vec<String>,
     pub simd: Option<SimdLevel>,
+    pub frames: Option<std::num::NonZeroU32>,
     pub files: Vec<PathBuf>,
 }
 
@@ -39,6 +47,9 @@ impl Options {
                 Some(("--simd", name)) => {
                     let level = SimdLevel::available().find(|level| level.name() == name);
                     options.simd = Some(level.ok_or(format!("this CPU has no level {name}"))?);
+                }
+                Some(("--frames", count)) => {
+                    options.frames = Some(count.parse().or(Err("--frames takes a count above 0"))?);
                 }
                 _ if arg == "--json" => options.json = true,
                 _ if arg.starts_with('-') => return Err(format!("unknown option {arg}")),
@@ -60,6 +71,12 @@ fn main() -> ExitCode {
         Options::parse(std::env::args().skip(1)).and_then(|options| match options.suite.as_str() {
             "index" => Ok(index::compare(&options)),
             "index-limits" => Ok(index::limits(&options)),
+            #[cfg(feature = "renderers")]
+            "frame" => Ok(frame::compare(&options).map_err(|error| error.to_string())),
+            #[cfg(feature = "renderers")]
+            "load" => Ok(frame::load(&options).map_err(|error| error.to_string())),
+            #[cfg(feature = "renderers")]
+            "resvg" => Ok(frame::against_resvg(&options).map_err(|error| error.to_string())),
             other => Err(format!("unknown suite {other}")),
         });
     match outcome {

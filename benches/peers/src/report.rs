@@ -43,12 +43,16 @@ impl Report {
     pub fn summarize(mut self) {
         self.rows.sort_by(|a, b| a.group.cmp(b.group).then(a.ratio.total_cmp(&b.ratio)));
         for rows in self.rows.chunk_by(|a, b| a.group == b.group) {
-            let logs = rows.iter().map(|row| row.ratio.min(MOST_IN_MEAN).ln());
-            let mean = (logs.sum::<f64>() / rows.len() as f64).exp();
+            let mean = geometric_mean(&rows.iter().map(|row| row.ratio).collect::<Vec<_>>());
             let (Row { group, case, ratio }, count) = (&rows[0], rows.len());
             eprintln!(
                 "{group}: {count} cases, geometric mean {mean:.2}x, least {ratio:.2}x ({case})"
             );
         }
     }
+}
+
+pub fn geometric_mean(ratios: &[f64]) -> f64 {
+    let logs = ratios.iter().map(|ratio| ratio.min(MOST_IN_MEAN).ln());
+    (logs.sum::<f64>() / ratios.len() as f64).exp()
 }
