@@ -34,3 +34,7 @@ pub use {kurbo, peniko};
 // A fixed seed, because foldhash would read the clock for a random one. Keys are our own numbers.
 type HashMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;
 type HashSet<T> = std::collections::HashSet<T, foldhash::fast::FixedState>;
+
+#[cfg(all(doctest, feature = "gpu"))]
+#[doc = include_str!("../docs/embedding.md")]
+struct EmbeddingGuide;
