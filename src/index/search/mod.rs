@@ -31,17 +31,12 @@ pub(super) enum Payload<'a> {
     Slots,
 }
 
-impl Payload<'_> {
-    /// Replaces each value by the payload of its slot.
-    #[inline(always)]
-    fn replace(self, values: &mut [u32], slot_of: impl Fn(u32) -> u32) {
-        match self {
-            Self::Keys(keys) => {
-                values.iter_mut().for_each(|value| *value = keys[slot_of(*value) as usize])
-            }
-            Self::Slots => values.iter_mut().for_each(|value| *value = slot_of(*value)),
-        }
-    }
+/// Unrolled, so that more of the cache misses in `map` are under way at once.
+#[inline(always)]
+fn map_in_place(values: &mut [u32], map: impl Fn(u32) -> u32) {
+    let (groups, rest) = values.as_chunks_mut::<8>();
+    groups.iter_mut().for_each(|group| group.iter_mut().for_each(|value| *value = map(*value)));
+    rest.iter_mut().for_each(|value| *value = map(*value));
 }
 
 /// The scratch space of queries, and what they remember.
@@ -255,18 +250,26 @@ impl Search {
             order_few(values, len, payload);
             return len;
         }
-        if order == Order::Any {
-            payload.replace(&mut values[..len], |slot| slot);
-        } else if sequence.is_shuffled {
-            let (ranks, pages) = (sequence.ranks.as_slice(), sequence.pages.as_slice());
-            values[..len].iter_mut().for_each(|slot| *slot = turn_page(ranks, *slot));
-            sort_distinct(self.level, values, len);
-            payload.replace(&mut values[..len], |position| turn_page(pages, position));
-        } else {
-            sort_distinct(self.level, values, len);
-            payload.replace(&mut values[..len], |slot| slot);
+        if order != Order::Any {
+            sort_slots(self.level, sequence, values, len);
+        }
+        if let Payload::Keys(keys) = payload {
+            map_in_place(&mut values[..len], |slot| keys[slot as usize]);
         }
         len
+    }
+}
+
+/// Puts `slots[..len]` in paint order, and may overwrite the vectors after them.
+#[inline(always)]
+fn sort_slots(level: Level, sequence: &Sequence, slots: &mut [u32], len: usize) {
+    let (ranks, pages) = (sequence.ranks.as_slice(), sequence.pages.as_slice());
+    if sequence.is_shuffled {
+        map_in_place(&mut slots[..len], |slot| turn_page(ranks, slot));
+    }
+    sort_distinct(level, slots, len);
+    if sequence.is_shuffled {
+        map_in_place(&mut slots[..len], |position| turn_page(pages, position));
     }
 }
 

@@ -10,7 +10,7 @@ use parry2d::partitioning::{Bvh, BvhWorkspace};
 
 use super::{
     data::{Data, Rect, to_aabb, to_rect},
-    peers::{Geo, Hits, Peer, Rstar, Sort, Static, parry_box, rstar_item},
+    peers::{Geo, Hits, List, Peer, Rstar, Sort, Static, parry_box, rstar_item},
 };
 use crate::race::{Entrant, Outcome, race};
 
@@ -94,7 +94,7 @@ impl Field {
 
     fn queries(&self, windows: &[Aabb], share: f64) -> Outcome {
         let rects: &[Rect] = &windows.iter().copied().map(to_rect).collect::<Vec<_>>();
-        let boxes = &self.data.boxes;
+        let list = &List::new(&self.data.boxes);
         let mut peers = Vec::new();
         for sort in [Sort::Radix, Sort::Comparison] {
             peers.push(self.asking(&self.geo, rects, sort));
@@ -103,8 +103,13 @@ impl Field {
             peers.push(self.asking(&self.rstar, rects, sort));
         }
         let loops = [
-            Entrant::new("plain loop", Hits::default, |hits, nth| hits.sweep(boxes, rects[nth])),
-            Entrant::new("plain loop", Hits::default, |hits, nth| hits.filter(boxes, rects[nth])),
+            Entrant::new("plain loop", Hits::default, |hits, nth| {
+                hits.sweep::<4>(list, rects[nth])
+            }),
+            Entrant::new("plain loop", Hits::default, |hits, nth| {
+                hits.sweep::<1>(list, rects[nth])
+            }),
+            Entrant::new("plain loop", Hits::default, |hits, nth| hits.filter(list, rects[nth])),
         ];
         let at = if share > 0.2 { 0 } else { peers.len() };
         peers.splice(at..at, loops);

@@ -77,30 +77,50 @@ impl Hits {
 
     /// A plain loop with a branch, which is best when it is predictable.
     #[inline]
-    pub fn filter(&mut self, boxes: &[Rect], window: Rect) -> &[u32] {
+    pub fn filter(&mut self, list: &List, window: Rect) -> &[u32] {
+        let limits = List::limits(window);
         self.keys.clear();
-        let hits = boxes.iter().zip(0..).filter(|(rect, _)| touches(rect, window));
+        let hits = list.0.iter().zip(0..).filter(|(edges, _)| are_within(edges, limits));
         self.keys.extend(hits.map(|(_, key): (_, u32)| key));
         &self.keys
     }
 
-    /// A plain loop without one.
+    /// A plain loop without one. Its speed hangs on where it lies in memory, so it runs at several
+    /// degrees of unrolling.
     #[inline(never)]
-    pub fn sweep(&mut self, boxes: &[Rect], window: Rect) -> &[u32] {
-        self.keys.resize(boxes.len(), 0);
-        let (keys, mut len) = (self.keys.as_mut_slice(), 0);
-        for (rect, key) in boxes.iter().zip(0..) {
+    pub fn sweep<const UNROLL: usize>(&mut self, list: &List, window: Rect) -> &[u32] {
+        self.keys.resize(list.0.len(), 0);
+        let (keys, limits) = (self.keys.as_mut_slice(), List::limits(window));
+        let (mut len, mut key) = (0, 0);
+        let mut take = |edges: &Rect| {
             keys[len] = key;
-            len += usize::from(touches(rect, window));
-        }
+            len += usize::from(are_within(edges, limits));
+            key += 1;
+        };
+        let (groups, rest) = list.0.as_chunks::<UNROLL>();
+        groups.iter().for_each(|group| group.iter().for_each(&mut take));
+        rest.iter().for_each(take);
         &keys[..len]
     }
 }
 
-/// In this form it compiles to one vector comparison.
+/// Boxes with their far edges negated, so that testing one compiles to one vector comparison.
+pub struct List(Vec<Rect>);
+
+impl List {
+    pub fn new(boxes: &[Rect]) -> Self {
+        Self(boxes.iter().map(|&[x0, y0, x1, y1]| [x0, y0, -x1, -y1]).collect())
+    }
+
+    /// Hidden from the optimiser, which would otherwise undo the negation.
+    #[inline]
+    fn limits([x0, y0, x1, y1]: Rect) -> Rect {
+        std::hint::black_box([x1, y1, -x0, -y0])
+    }
+}
+
 #[inline]
-fn touches(rect: &Rect, [x0, y0, x1, y1]: Rect) -> bool {
-    let (edges, limits) = ([rect[0], rect[1], -rect[2], -rect[3]], [x1, y1, -x0, -y0]);
+fn are_within(edges: &Rect, limits: Rect) -> bool {
     (0..4).fold(true, |all, edge| all & (edges[edge] <= limits[edge]))
 }
 
