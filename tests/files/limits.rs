@@ -1,0 +1,98 @@
+//! Each refusal must come within a cap on memory and on processor time.
+
+#![cfg(target_os = "linux")]
+
+use crate::support::*;
+
+fn capped(folder: &Folder, arguments: &[&str]) -> Ended {
+    let script = r#"ulimit -v 2500000; ulimit -t 30; exec "$0" "$@""#;
+    folder
+        .program("sh")
+        .args(["-c", script, env!("CARGO_BIN_EXE_cull2d")])
+        .args(arguments)
+        .output()
+        .unwrap()
+        .into()
+}
+
+#[track_caller]
+fn assert_refused(bytes: impl AsRef<[u8]>, cause: &str) {
+    capped(Folder::new().write("large.svg", bytes), &["query", "large.svg"]).refusal(cause);
+}
+
+#[test]
+fn a_file_that_is_too_large_packed_or_not_is_refused() {
+    let folder = Folder::new();
+    std::fs::File::create(folder.path("sparse.svg")).unwrap().set_len(40 << 30).unwrap();
+    capped(&folder, &["query", "sparse.svg"]).refusal("512 MiB");
+    assert_refused(gzip(&vec![b' '; 1 << 20]).repeat(8000), "512 MiB");
+}
+
+#[test]
+fn uses_and_entities_that_multiply_are_refused() {
+    let levels = (1..30).map(|level| {
+        format!(r##"<g id="g{level}"><use href="#g{0}"/><use href="#g{0}"/></g>"##, level - 1)
+    });
+    assert_refused(
+        svg(&format!(r#"<rect id="g0" width="1" height="1"/>{}"#, levels.collect::<String>())),
+        "1000000 elements",
+    );
+    let entities: String = (1..12)
+        .map(|level| format!(r#"<!ENTITY e{level} "{}">"#, format!("&e{};", level - 1).repeat(10)))
+        .collect();
+    assert_refused(
+        format!(r#"<!DOCTYPE svg [<!ENTITY e0 "ha">{entities}]>{}"#, svg("<text>&e11;</text>")),
+        "entity",
+    );
+}
+
+#[test]
+fn nesting_is_drawn_up_to_its_limit_and_refused_past_it() {
+    let nested = |depth| {
+        svg(&format!(
+            r#"{}<rect width="9" height="9"/>{}"#,
+            r#"<g opacity=".9999">"#.repeat(depth),
+            "</g>".repeat(depth)
+        ))
+    };
+    assert_eq!(
+        capped(Folder::new().write("deep.svg", nested(1000)), &["query", "deep.svg"]).success(),
+        "0\n"
+    );
+    assert_refused(nested(1100), "1024 levels");
+    assert_refused(nested(2_000_000), "1024 levels");
+}
+
+#[test]
+fn an_image_that_claims_too_many_pixels_is_refused_before_it_is_decoded() {
+    let gif = [
+        &b"GIF89a\xff\xff\xff\xff\x80\0\0"[..],
+        &[0; 6],
+        b",\0\0\0\0\x01\0\x01\0\0\x02\x02\x44\x01\0;",
+    ]
+    .concat();
+    let folder = Folder::new();
+    folder
+        .write("huge.gif", gif)
+        .write("page.svg", svg(r#"<image href="huge.gif" width="9" height="9"/>"#));
+    capped(&folder, &["query", "page.svg"]).refusal("268435456 pixels");
+}
+
+#[test]
+fn pictures_counts_and_tiles_past_their_limits_are_refused() {
+    let folder = Folder::new();
+    folder.write("wide.svg", svg("").replace("\"96\"", "\"4000000\""));
+    capped(&folder, &["render", "wide.svg", "-o", "out.png"]).refusal("--size");
+    capped(&folder, &["render", "gen:map:9", "--size=60000x60000", "-o", "out.png"])
+        .refusal("limit");
+    capped(&folder, &["query", "gen:scatter:50000001"]).refusal("50000000");
+    capped(&folder, &["query", "gen:scatter:9", "--tile=4000000000x4000000000"]).refusal("limit");
+}
+
+#[test]
+fn a_trillion_dashes_are_a_faint_line() {
+    let text =
+        svg(r#"<path d="M-1e6 24H1e6" stroke="red" stroke-width="8" stroke-dasharray="1e-6"/>"#);
+    let picture = Folder::new().write("dashes.svg", text).picture(&["dashes.svg"]);
+    assert_eq!(picture.pixel(48, 24).unwrap().alpha(), 128);
+}
