@@ -9,15 +9,16 @@ use smallvec::SmallVec;
 use super::coverage::Coverage;
 use super::{Frame, LeafRef, Op, Record, span};
 use crate::geom::AffineExt;
-use crate::ink::Ink;
 use crate::scene::{Node, Stored};
 use crate::{Aabb, Content, Geometry, Obb, Scene};
 
 /// A leaf hides others only if its shorter side spans this many pixels.
 const SMALLEST_OCCLUDER: f64 = 32.0;
-/// The pass makes this many tests in vain before it gives up on all but large occluders.
-const PATIENCE: u32 = 2048;
-/// A leaf that is found hidden earns this many more.
+/// The pass looks at this many leaves in vain before it gives up on all but large occluders.
+const PATIENCE: u32 = 128;
+/// A large occluder earns it this many.
+const MOST_PATIENCE: u32 = 2048;
+/// A leaf that is found hidden earns this many more, and a small occluder an eighth of them.
 const REWARD: u32 = 16;
 /// A large occluder spans this share of the view's shorter side.
 const LARGE_OCCLUDER: f64 = 0.125;
@@ -145,18 +146,13 @@ impl Occlusion {
             unseen -= 1;
             let node = scene.node(LeafRef(leaves[unseen]).slot());
             if tests {
-                let ink = if node.has_options() {
-                    Ink::of_entry(&node.entry())
-                } else {
-                    node.stored.loose_ink()
-                };
-                let bounds = ink.on_screen(frame.to_pixels);
+                let bounds = node.loose_ink().on_screen(frame.to_pixels);
                 if bounds.is_finite() && self.hidden.covers(bounds.intersection(frame.window)) {
-                    self.patience = (self.patience + REWARD).min(PATIENCE);
+                    self.patience = (self.patience + REWARD).min(MOST_PATIENCE);
                     continue;
                 }
-                self.patience -= 1;
             }
+            self.patience = self.patience.saturating_sub(1);
             kept -= 1;
             leaves[kept] = leaves[unseen];
             if largest >= least
@@ -165,7 +161,7 @@ impl Occlusion {
                 self.occlude(&geometry, to_pixels);
                 record.occluders.push(Obb::new(geometry.bounds(), to_pixels));
                 self.patience =
-                    if side >= large { PATIENCE } else { self.patience.saturating_sub(1) };
+                    if side >= large { MOST_PATIENCE } else { self.patience + REWARD / 8 };
             }
         }
         let dropped = kept - unseen;

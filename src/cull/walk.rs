@@ -315,7 +315,7 @@ impl<K> Walk<'_, K> {
     /// Goes through a group's hits, as far as the next branch.
     fn hits(&mut self, mut hits: Hits) {
         let frame = self.record.frames[hits.frame as usize];
-        let mut start = self.record.leaves.len();
+        let (mut start, scale) = (self.record.leaves.len(), frame.to_pixels.max_scale());
         while let Some(&hit) = self.scratch.hits.get(hits.next) {
             hits.next += 1;
             let key = ChildKey(hit);
@@ -343,7 +343,7 @@ impl<K> Walk<'_, K> {
                 self.scratch.tasks.push(Task::Hits(hits));
                 return self.branch(key.slot(), &frame);
             } else {
-                let is_tiny = hits.shrink && Detail::is_tiny_leaf(node, frame.to_pixels);
+                let is_tiny = hits.shrink && Detail::is_tiny_leaf(node, scale);
                 self.record.leaves.push(key.slot() | if is_tiny { LeafRef::TINY } else { 0 });
             }
         }

@@ -3,6 +3,7 @@
 //! They are appended to pages in the order that they are first drawn, so neighbours in a list tend
 //! to be neighbours in a buffer, and share a draw call. Pages are evicted whole.
 
+use std::num::NonZeroU64;
 use std::ops::Range;
 
 use kurbo::Point;
@@ -31,6 +32,8 @@ pub(super) struct MeshKey {
 pub(super) enum MeshForm {
     /// A solid fill and stroke together.
     Whole,
+    /// The same, of a shape whose shadows are too small to draw.
+    Unshadowed,
     Dot,
     Fill,
     Stroke {
@@ -80,7 +83,17 @@ impl Page {
     }
 }
 
-type Block = Box<[Option<(MeshKey, Resident)>; SLOTS_A_BLOCK]>;
+/// The plain mesh that a node was last drawn with.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Latest {
+    pub key: MeshKey,
+    pub resident: Resident,
+    /// An edition of the scene in which the node was seen to have this mesh, in its group's own
+    /// space. While that lasts, the node need not be read.
+    pub holds_in: Option<NonZeroU64>,
+}
+
+type Block = Box<[Option<Latest>; SLOTS_A_BLOCK]>;
 
 #[derive(Debug)]
 pub(super) struct Meshes {
@@ -93,6 +106,8 @@ pub(super) struct Meshes {
     next_capacity: u64,
     pages_made: u32,
     frame: u64,
+    /// The identity and revision of the last scene, and how many different ones there have been.
+    edition: ((u64, u64), NonZeroU64),
     /// Each node's latest plain mesh, by slot: the hot path needs no hash.
     latest: Vec<Option<Block>>,
     others: HashMap<(MeshKey, Variant), Resident>,
@@ -109,6 +124,7 @@ impl Meshes {
             next_capacity: PAGE_VERTICES.start,
             pages_made: 0,
             frame: 0,
+            edition: ((0, 0), NonZeroU64::MIN),
             latest: Vec::new(),
             others: HashMap::default(),
         }
@@ -127,27 +143,40 @@ impl Meshes {
         }
     }
 
-    /// The mesh that was last [set](Self::set_latest) for a slot, whatever its key.
+    /// A number that stays the same for as long as frames are of this scene, unedited.
+    pub fn edition(&mut self, scene: (u64, u64)) -> NonZeroU64 {
+        if self.edition.0 != scene {
+            self.edition = (scene, self.edition.1.saturating_add(1));
+        }
+        self.edition.1
+    }
+
+    /// What was last [set](Self::set_latest) for a slot, whatever its key.
     #[inline]
-    pub fn latest(&self, slot: u32) -> Option<&(MeshKey, Resident)> {
+    pub fn latest(&self, slot: u32) -> Option<&Latest> {
         let block = self.latest.get(slot as usize / SLOTS_A_BLOCK)?.as_ref()?;
         block[slot as usize % SLOTS_A_BLOCK]
             .as_ref()
-            .filter(|latest| self.page(latest.1.page).is_some())
+            .filter(|latest| self.page(latest.resident.page).is_some())
     }
 
-    pub fn set_latest(&mut self, key: MeshKey, resident: Resident) {
+    #[inline]
+    pub fn set_latest(&mut self, latest: Latest) {
+        let Latest { key, .. } = latest;
         let (block, at) =
             (key.node.slot() as usize / SLOTS_A_BLOCK, key.node.slot() as usize % SLOTS_A_BLOCK);
         if self.latest.len() <= block {
             self.latest.resize_with(block + 1, || None);
         }
         let before = self.latest[block].get_or_insert_with(|| Box::new([None; SLOTS_A_BLOCK]))[at]
-            .replace((key, resident));
-        if let Some((old, resident)) = before.filter(|(old, mesh)| {
-            (old.node, old.version) == (key.node, key.version) && self.page(mesh.page).is_some()
-        }) {
-            self.keep(old, Variant::default(), resident);
+            .replace(latest);
+        let may_return = |old: &Latest| {
+            old.key != key
+                && (old.key.node, old.key.version) == (key.node, key.version)
+                && self.page(old.resident.page).is_some()
+        };
+        if let Some(old) = before.filter(may_return) {
+            self.keep(old.key, Variant::default(), old.resident);
         }
     }
 

@@ -5,29 +5,29 @@ use kurbo::Vec2;
 use crate::Aabb;
 use crate::cull::Cluster;
 
+/// The side of a tile, which is also the width of the border that spares the loop its edge cases.
 const SIDE: usize = 8;
-const NO_TILE: u32 = u32::MAX;
 
-/// Tiles of 8 by 8 pixels, made where ink falls.
+/// Sums of ink, which are zero between calls, and which tiles of them have any.
 #[derive(Debug, Default)]
 pub(super) struct Splatter {
-    /// For each tile of the window, its position among those made.
-    made_at: Vec<u32>,
-    made: Vec<usize>,
-    ink: Vec<[[f32; 4]; SIDE * SIDE]>,
+    ink: Vec<[f32; 4]>,
+    is_inked: Vec<bool>,
+    inked: Vec<usize>,
 }
 
 /// The first pixel that a span touches, and the share of the span in it and in the next two.
 #[inline]
-fn shares(center: f32, size: f32) -> (i32, [f32; 3]) {
+fn shares(center: f32, size: f32) -> (usize, [f32; 3]) {
     // Never under a pixel, so that ink glides from one pixel to the next as the camera moves.
     let size = size.clamp(1.0, 2.0);
     let start = center - size / 2.0;
-    // A cast is a floor for what is not negative, and far quicker without SSE4.
-    let first = (start + 4.0) as i32 - 4;
-    let head = (first + 1) as f32 - start;
-    let middle = (size - head).min(1.0);
-    (first, [head / size, middle / size, (size - head - middle) / size])
+    let head = (start as i32 + 1) as f32 - start;
+    let middle = if size - head < 1.0 { size - head } else { 1.0 };
+    (
+        start as i32 as usize,
+        [head, middle, size - head - middle].map(|length| length * size.recip()),
+    )
 }
 
 impl Splatter {
@@ -40,46 +40,68 @@ impl Splatter {
         window: Aabb,
         data: &mut Vec<u32>,
     ) -> u32 {
-        let (width, height) = (window.width() as usize, window.height() as usize);
-        let columns = width.div_ceil(SIDE);
-        self.made_at.resize(self.made_at.len().max(columns * height.div_ceil(SIDE)), NO_TILE);
-        let corner = [window.min.x - shift.x, window.min.y - shift.y].map(|edge| edge as f32);
+        let [columns, rows] =
+            [window.width(), window.height()].map(|side| (side as usize).div_ceil(SIDE) + 2);
+        let (stride, corner) = (columns * SIDE, window.min - Vec2::splat(SIDE as f64));
+        if self.is_inked.len() < columns * rows {
+            // Fresh zeros cost nothing until they are touched.
+            (self.ink, self.is_inked) =
+                (vec![[0.0; 4]; stride * rows * SIDE], vec![false; columns * rows]);
+        }
+        let [left, top] = [corner.x - shift.x, corner.y - shift.y].map(|edge| edge as f32);
         for cluster in clusters {
-            let (left, across) = shares(cluster.center[0] - corner[0], cluster.size[0]);
-            let (top, down) = shares(cluster.center[1] - corner[1], cluster.size[1]);
-            let taps = |shares: [f32; 3]| if shares[2] > 0.0 { 3 } else { 2 };
-            for (y, down) in
-                (top..).zip(&down[..taps(down)]).filter(|(y, _)| (*y as usize) < height)
+            let (x, across) = shares(cluster.center[0] - left, cluster.size[0]);
+            let (y, down) = shares(cluster.center[1] - top, cluster.size[1]);
+            if x >= stride - 2 || y >= rows * SIDE - 2 {
+                continue;
+            }
+            let row_ink = across.map(|share| cluster.ink.map(|ink| ink * share));
+            for (row, share) in (y..).zip(down) {
+                for (pixel, ink) in self.ink[row * stride + x..][..3].iter_mut().zip(row_ink) {
+                    *pixel = std::array::from_fn(|channel| pixel[channel] + ink[channel] * share);
+                }
+            }
+            for tile in [(x, y), (x + 2, y), (x, y + 2), (x + 2, y + 2)]
+                .map(|(x, y)| y / SIDE * columns + x / SIDE)
             {
-                for (x, across) in
-                    (left..).zip(&across[..taps(across)]).filter(|(x, _)| (*x as usize) < width)
-                {
-                    let (x, y) = (x as usize, y as usize);
-                    let at = &mut self.made_at[y / SIDE * columns + x / SIDE];
-                    if *at == NO_TILE {
-                        *at = self.made.len() as u32;
-                        self.made.push(y / SIDE * columns + x / SIDE);
-                        self.ink.push([[0.0; 4]; SIDE * SIDE]);
-                    }
-                    let pixel = &mut self.ink[*at as usize][y % SIDE * SIDE + x % SIDE];
-                    *pixel = std::array::from_fn(|channel| {
-                        pixel[channel] + cluster.ink[channel] * (across * down)
-                    });
+                if !self.is_inked[tile] {
+                    self.is_inked[tile] = true;
+                    self.inked.push(tile);
                 }
             }
         }
 
-        let count = self.made.len() as u32;
-        for (tile, ink) in self.made.drain(..).zip(self.ink.drain(..)) {
-            self.made_at[tile] = NO_TILE;
-            let corner = window.min
-                + Vec2::new((tile % columns * SIDE) as f64, (tile / columns * SIDE) as f64);
-            data.extend([corner.x, corner.y].map(|edge| (edge as f32).to_bits()));
-            data.extend(ink.iter().map(|pixel| {
-                let scale = 255.0 / pixel[3].max(1.0);
-                u32::from_le_bytes(pixel.map(|level| (level * scale + 0.5) as u8))
-            }));
+        let mut count = 0;
+        for tile in self.inked.drain(..) {
+            self.is_inked[tile] = false;
+            let (start, x, y) = (data.len(), tile % columns * SIDE, tile / columns * SIDE);
+            data.extend(
+                [corner.x + x as f64, corner.y + y as f64].map(|edge| (edge as f32).to_bits()),
+            );
+            for row in y..y + SIDE {
+                data.extend(
+                    self.ink[row * stride + x..][..SIDE]
+                        .iter_mut()
+                        .map(|pixel| levels(std::mem::take(pixel))),
+                );
+            }
+            let is_shown =
+                (1..columns - 1).contains(&(x / SIDE)) && (1..rows - 1).contains(&(y / SIDE));
+            if is_shown && data[start + 2..].iter().any(|&pixel| pixel != 0) {
+                count += 1;
+            } else {
+                data.truncate(start);
+            }
         }
         count
     }
+}
+
+/// A pixel's ink as four bytes. More than an opaque coat keeps its hue.
+#[inline]
+fn levels(ink: [f32; 4]) -> u32 {
+    /// Adding this leaves a rounded whole number in the low bits, far quicker than a cast does.
+    const ROUNDER: f32 = 12_582_912.0;
+    let scale = 255.0 / if ink[3] > 1.0 { ink[3] } else { 1.0 };
+    u32::from_le_bytes(ink.map(|level| (level * scale + ROUNDER).to_bits() as u8))
 }

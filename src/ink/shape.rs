@@ -106,8 +106,15 @@ impl Shape {
     }
 
     /// Loose bounds of the fill and of the stroke as if centred, in the shape's own space, in constant time.
+    #[inline]
     pub(crate) fn painted_quickly(&self) -> Ink {
-        let (outline, pen) = (self.geometry().bounds(), self.pen().map(|pen| pen.centered()));
+        let outline = match self.geometry() {
+            Geometry::Star(star) => {
+                Aabb::around(star.center, Vec2::splat(star.outer.max(star.inner).into()))
+            }
+            geometry => geometry.bounds(),
+        };
+        let pen = self.pen().map(|pen| pen.centered());
         let reach = pen.map_or(0.0, |pen| pen.width() / 2.0 * pen.reach());
         if pen.is_some_and(|pen| pen.units == Units::Pixels) {
             Ink { bounds: outline, margin: reach }

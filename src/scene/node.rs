@@ -300,9 +300,10 @@ impl<K> Node<K> {
         self.options.as_deref().unwrap_or(&Options::DEFAULT)
     }
 
+    /// Ink that holds that of [`Self::entry`], in a few operations.
     #[inline]
-    pub fn has_options(&self) -> bool {
-        self.options.is_some()
+    pub fn loose_ink(&self) -> Ink {
+        if self.options.is_some() { Ink::of_entry(&self.entry()) } else { self.stored.loose_ink() }
     }
 
     /// The node's box in its group, as the group's list or index has it.

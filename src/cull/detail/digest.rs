@@ -4,8 +4,8 @@
 use kurbo::{Point, Vec2};
 use smallvec::SmallVec;
 
-use super::Filters;
 use super::tone::{self, Tone};
+use super::{Cluster, Filters};
 use crate::index::{Handle, Item, Node as IndexNode, ZoomRange};
 use crate::scene::{ChildKey, Children, GroupNode, Stored};
 use crate::{Aabb, HashMap, Index, NodeId, Scene};
@@ -68,12 +68,17 @@ impl ItemDigest {
         Aabb::around(origin + Vec2::new(x, y), Vec2::new(width, height) / 2.0)
     }
 
+    /// `linear` is that of the transform to pixels, and `origin` the pixel of the node's corner.
     #[inline]
-    pub fn tone(&self) -> Tone {
-        let area = f64::from(self.size[0]) * f64::from(self.size[1]);
-        Tone {
-            ink: self.density.map(|density| f64::from(density) * area),
-            leaves: self.leaves.into(),
+    pub fn cluster(&self, [a, b, c, d]: [f32; 4], origin: [f32; 2]) -> Cluster {
+        let ([x, y], [width, height]) = (self.center, self.size);
+        let (along, down) = ([a * width, b * width], [c * height, d * height]);
+        let area = (along[0] * down[1] - along[1] * down[0]).abs();
+        Cluster {
+            center: [a * x + c * y + origin[0], b * x + d * y + origin[1]],
+            size: [0, 1].map(|axis| (along[axis] * along[axis] + down[axis] * down[axis]).sqrt()),
+            ink: self.density.map(|density| density * area),
+            count: self.leaves,
         }
     }
 }

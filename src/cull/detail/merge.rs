@@ -5,7 +5,6 @@
 //! ones below it, or bucket 0 if it overlaps none.
 
 use super::digest::{Digests, Tree};
-use super::tone::Tone;
 use super::{Cluster, Detail, TINY_PIXELS, is_tiny};
 use crate::cull::Frame;
 use crate::cull::coverage::Coverage;
@@ -220,12 +219,18 @@ impl<K> Pass<'_, K> {
             let Some(ends) = digest.ends else { return };
             bucket = bucket.or_else(|| self.bucket(bounds, ends));
             if let (true, Some(tone), Some(bucket)) = (is_small, digest.tone, bucket) {
-                return self.emit(bounds, &tone.within(bounds.area()), bucket, None);
+                let cluster =
+                    Cluster::new(bounds, &tone.within(bounds.area()), self.frame.to_pixels);
+                return self.emit(cluster, bucket, None);
             }
         }
         if !node.is_leaf() {
             return node.children().for_each(|child| self.gather(tree, child, bucket));
         }
+        let ([a, b, c, d, ..], corner) =
+            (self.frame.to_pixels.as_coeffs(), self.frame.to_pixels * bounds.min);
+        let (linear, origin) =
+            ([a, b, c, d].map(|value| value as f32), [corner.x as f32, corner.y as f32]);
         let (tiny_side, is_inside) = (self.tiny_side(bounds), self.is_wholly_in_view(bounds));
         for item in self
             .digests
@@ -235,19 +240,19 @@ impl<K> Pass<'_, K> {
             .flatten()
             .filter(|item| item.is_tiny(tiny_side))
         {
-            let own = item.bounds(bounds.min);
-            if (is_inside || self.is_in_view(own))
-                && let Some(bucket) = bucket.or_else(|| self.bucket(own, [item.handle; 2]))
+            let own = || item.bounds(bounds.min);
+            if (is_inside || self.is_in_view(own()))
+                && let Some(bucket) = bucket.or_else(|| self.bucket(own(), [item.handle; 2]))
             {
-                self.emit(own, &item.tone(), bucket, Some(item.key));
+                self.emit(item.cluster(linear, origin), bucket, Some(item.key));
             }
         }
     }
 
     #[inline]
-    fn emit(&mut self, bounds: Aabb, tone: &Tone, bucket: u32, key: Option<ChildKey>) {
-        if tone.leaves > 0 {
-            self.clusters.push(Cluster::new(bounds, tone, self.frame.to_pixels));
+    fn emit(&mut self, cluster: Cluster, bucket: u32, key: Option<ChildKey>) {
+        if cluster.count > 0 {
+            self.clusters.push(cluster);
             self.merger.placed.push((bucket, key));
         }
     }

@@ -11,8 +11,6 @@ mod tone;
 
 use std::ops::Range;
 
-use kurbo::Affine;
-
 pub use cluster::Cluster;
 use digest::Digests;
 use merge::Merger;
@@ -60,9 +58,9 @@ impl Detail {
     }
 
     #[inline]
-    pub fn is_tiny_leaf<K>(node: &Node<K>, to_pixels: Affine) -> bool {
-        let entry = node.entry();
-        entry.margin == 0.0 && is_tiny(entry.bounds, to_pixels.max_scale()) && tone::has_tone(node)
+    pub fn is_tiny_leaf<K>(node: &Node<K>, scale: f64) -> bool {
+        let ink = node.loose_ink();
+        ink.margin == 0.0 && is_tiny(ink.bounds, scale) && tone::has_tone(node)
     }
 
     /// Lists a whole group or instance as one cluster, if it is tiny.

@@ -1,5 +1,7 @@
 //! Runs of leaves: the quick loop over plain shapes, and the leaves that are not shapes.
 
+use std::num::NonZeroU64;
+
 use kurbo::{Affine, Point, Vec2};
 
 use super::layers::{Layer, Subject};
@@ -8,19 +10,27 @@ use super::{Context, Job, Picture, Placed, Planner};
 use crate::cull::{Cluster, LeafRef};
 use crate::geom::AffineExt;
 use crate::gpu::commands::Call;
-use crate::gpu::meshes::{MeshForm, MeshKey, Resident, Variant};
+use crate::gpu::meshes::{Latest, MeshForm, MeshKey, Resident, Variant};
 use crate::gpu::params::Params;
 use crate::gpu::pipelines::Program;
 use crate::gpu::sheets::{Source, Spot};
 use crate::gpu::{GpuError, HostLeaf};
-use crate::scene::{Node, Painter, Stored};
+use crate::scene::{Node, Painter};
 use crate::style::Units;
-use crate::{Aabb, Content, mesh};
+use crate::{Aabb, Content, CullMode, mesh};
 
 /// A painter's leaf is cut into equal tiles of at most this side.
 const TILE_SIDE: f64 = 1024.0;
 /// Its position is rounded to this share of a pixel, so that a pan by whole pixels finds its tiles.
 const TILE_PHASES: f64 = 64.0;
+
+enum Lookup {
+    /// The leaf's own transform, if it has one, and its mesh.
+    Found(Option<Affine>, Step, Resident),
+    /// It has no mesh yet, and there is no time to make one.
+    Later,
+    NotPlain,
+}
 
 impl<K> Planner<'_, K> {
     /// Draws leaves that have one mesh each, up to the first that does not, and returns how many.
@@ -41,38 +51,35 @@ impl<K> Planner<'_, K> {
         };
         let clip = context.clip.and_then(|_| context.clip_for(group_box()));
         let program = if clip.is_some() { Program::Cut } else { Program::Plain };
+        let (edition, is_detail) = (
+            self.frame.meshes.edition(self.list.record.source),
+            self.list.record.mode == CullMode::Detail,
+        );
         // The parameters of the last mesh that lay in the group's own space, with its origin and step.
         let mut shared: Option<(Point, Step, u32)> = None;
 
         for (done, leaf) in leaves.iter().map(|&leaf| LeafRef(leaf)).enumerate() {
-            let node = scene.node(leaf.slot());
-            let placement = if matches!(node.stored, Stored::Simple(_)) {
-                None
-            } else {
-                Some(node.stored.transform()).filter(|own| *own != Affine::IDENTITY)
+            let is_current = |latest: &&Latest| {
+                let has_form = if leaf.is_tiny() {
+                    latest.key.form == MeshForm::Dot
+                } else {
+                    latest.key.form == MeshForm::Whole
+                        || (is_detail && latest.key.form == MeshForm::Unshadowed)
+                };
+                latest.holds_in == Some(edition)
+                    && latest.key.step == shared_step.0
+                    && has_form
+                    && keeps_angles
             };
-            let step = placement.map_or(shared_step, |own| Step::of(to_pixels * own));
-            let form = if leaf.is_tiny() { MeshForm::Dot } else { MeshForm::Whole };
-            let key =
-                MeshKey { node: node.id(leaf.slot()), version: node.version, step: step.0, form };
-            // A stroke in pixels has a plain mesh only while circles stay circles.
-            if !placement.map_or(keeps_angles, |own| (to_pixels * own).keeps_angles())
-                && matches!(node.stored.content(), Content::Shape(shape) if shape.pen().is_some_and(|pen| pen.units == Units::Pixels))
-            {
-                return Ok(done);
-            }
-            let (step, resident) = match self.frame.meshes.latest(leaf.slot()) {
-                Some((latest, resident)) if *latest == key => (step, *resident),
-                _ if !leaf.is_tiny()
-                    && !matches!(node.stored.content(), Content::Shape(shape) if is_plain(shape, &node.stored, step)) =>
-                {
-                    return Ok(done);
-                }
-                _ => match self.plain_mesh(key, node)? {
-                    Some(found) => found,
-                    None => continue,
-                },
-            };
+            let (placement, step, resident) =
+                match self.frame.meshes.latest(leaf.slot()).filter(is_current) {
+                    Some(latest) => (None, shared_step, latest.resident),
+                    None => match self.plain_mesh(leaf, to_pixels, edition)? {
+                        Lookup::Found(placement, step, resident) => (placement, step, resident),
+                        Lookup::Later => continue,
+                        Lookup::NotPlain => return Ok(done),
+                    },
+                };
             let params = match shared {
                 Some((origin, last_step, params))
                     if placement.is_none() && (origin, last_step) == (resident.origin, step) =>
@@ -101,49 +108,68 @@ impl<K> Planner<'_, K> {
     #[inline(never)]
     fn plain_mesh(
         &mut self,
-        key: MeshKey,
-        node: &Node<K>,
-    ) -> Result<Option<(Step, Resident)>, GpuError> {
-        let step = Step(key.step);
-        if !self.frame.stats.is_final
-            || (self.frame.stats.meshes_made % 16 == 15
-                && self.frame.deadline.is_some_and(|deadline| std::time::Instant::now() > deadline))
-        {
-            self.frame.stats.is_final = false;
-            let stale = self
-                .frame
-                .meshes
-                .latest(key.node.slot())
-                .filter(|(stale, _)| (stale.node, stale.version) == (key.node, key.version));
-            return Ok(stale.map(|(stale, resident)| (Step(stale.step), *resident)));
-        }
+        leaf: LeafRef,
+        to_pixels: Affine,
+        edition: NonZeroU64,
+    ) -> Result<Lookup, GpuError> {
+        let node = self.list.scene.node(leaf.slot());
+        let placement = Some(node.stored.transform()).filter(|own| *own != Affine::IDENTITY);
+        let to_pixels = placement.map_or(to_pixels, |own| to_pixels * own);
+        let step = Step::of(to_pixels);
+        let (form, shape) = match node.stored.content() {
+            _ if leaf.is_tiny() => (MeshForm::Dot, None),
+            // A stroke in pixels has a plain mesh only while circles stay circles.
+            Content::Shape(shape)
+                if !to_pixels.keeps_angles()
+                    && shape.pen().is_some_and(|pen| pen.units == Units::Pixels) =>
+            {
+                return Ok(Lookup::NotPlain);
+            }
+            Content::Shape(shape) if shape.effects().is_empty() => (MeshForm::Whole, Some(shape)),
+            Content::Shape(shape)
+                if self.list.record.mode == CullMode::Detail && step.hides_effects(shape) =>
+            {
+                (MeshForm::Unshadowed, Some(shape))
+            }
+            _ => return Ok(Lookup::NotPlain),
+        };
+        let key = MeshKey { node: node.id(leaf.slot()), version: node.version, step: step.0, form };
+        let latest = self.frame.meshes.latest(leaf.slot()).copied();
+        let known = latest.filter(|latest| latest.key == key).map(|latest| latest.resident);
         let resident =
-            match (self.frame.meshes.find(key, Variant::default()), node.stored.content()) {
+            match (known.or_else(|| self.frame.meshes.find(key, Variant::default())), shape) {
                 (Some(resident), _) => resident,
-                (None, Content::Shape(shape)) if key.form == MeshForm::Whole => {
-                    self.whole_mesh(key, shape)?
+                (None, Some(shape)) if !is_plain(shape, step) => return Ok(Lookup::NotPlain),
+                (None, _) if self.frame.is_out_of_time() => {
+                    let stale = latest.filter(|stale| {
+                        (stale.key.node, stale.key.version) == (key.node, key.version)
+                    });
+                    return Ok(stale.map_or(Lookup::Later, |stale| {
+                        Lookup::Found(placement, Step(stale.key.step), stale.resident)
+                    }));
                 }
-                (None, _) => {
-                    let space = step.space(node.stored.oriented_ink().local);
-                    let to_mesh = Affine::scale(space.scale).pre_translate(-space.origin.to_vec2());
-                    let cluster = Cluster::of_leaf(
-                        node,
-                        to_mesh.linear() * node.stored.transform().linear().inverse(),
-                    );
-                    let side = (cluster.size[0] * cluster.size[1]).max(cluster.ink[3]).sqrt();
-                    self.make_mesh(key.node, space.origin, |_, mesh| {
-                        mesh::dot(
-                            to_mesh * node.stored.oriented_ink().local.center(),
-                            side.into(),
-                            cluster.color().to_rgba8(),
-                            mesh,
-                        );
-                        Ok(())
-                    })?
-                }
+                (None, Some(shape)) => self.whole_mesh(key, shape)?,
+                (None, None) => self.dot_mesh(key, node)?,
             };
-        self.frame.meshes.set_latest(key, resident);
-        Ok(Some((step, resident)))
+        self.frame.meshes.set_latest(Latest {
+            key,
+            resident,
+            holds_in: placement.is_none().then_some(edition),
+        });
+        Ok(Lookup::Found(placement, step, resident))
+    }
+
+    fn dot_mesh(&mut self, key: MeshKey, node: &Node<K>) -> Result<Resident, GpuError> {
+        let bounds = node.stored.oriented_ink().local;
+        let space = Step(key.step).space(bounds);
+        let to_mesh = Affine::scale(space.scale).pre_translate(-space.origin.to_vec2());
+        let cluster =
+            Cluster::of_leaf(node, to_mesh.linear() * node.stored.transform().linear().inverse());
+        let side = (cluster.size[0] * cluster.size[1]).max(cluster.ink[3]).sqrt();
+        self.make_mesh(key.node, space.origin, |_, mesh| {
+            mesh::dot(to_mesh * bounds.center(), side.into(), cluster.color().to_rgba8(), mesh);
+            Ok(())
+        })
     }
 
     pub(super) fn other_leaf(

@@ -108,6 +108,15 @@ impl Resources {
         (self.deadline, self.most_held_pixels) = (deadline, budgets.layer_bytes / 32);
     }
 
+    /// Whether new meshes must wait for a later frame. Each frame makes a few, whatever the time.
+    fn is_out_of_time(&mut self) -> bool {
+        const MESHES_A_LOOK: usize = 16;
+        if self.stats.is_final && self.stats.meshes_made % MESHES_A_LOOK == MESHES_A_LOOK - 1 {
+            self.stats.is_final = self.deadline.is_none_or(|deadline| Instant::now() <= deadline);
+        }
+        !self.stats.is_final
+    }
+
     pub fn end(&mut self) {
         self.stats.mesh_bytes = self.meshes.bytes();
         (self.stats.image_bytes, self.stats.layer_bytes) =

@@ -10,12 +10,11 @@ use crate::gpu::GpuError;
 use crate::gpu::meshes::{MeshForm, MeshKey, Resident, Variant};
 use crate::gpu::params::{InlineClip, Params, linear, pair};
 use crate::gpu::pipelines::Program;
-use crate::ink::Ink;
+use crate::ink::{BLUR_REACH, Ink};
 use crate::mesh::{Mesh, MeshError, MeshSpace, StrokeStyle, Tessellator, centered_equivalent};
 use crate::outline::ChunkGrid;
-use crate::scene::Stored;
 use crate::style::Align;
-use crate::{Aabb, Content, CullMode, NodeId, Obb, Paint, Shape};
+use crate::{Aabb, Content, CullMode, Effect, NodeId, Obb, Paint, Shape};
 
 /// Meshes whose origins fall in one square of this many pixels share it, and so a draw call. At
 /// its edge f32 still has a sixty-fourth of a pixel.
@@ -53,6 +52,22 @@ impl Step {
         }
     }
 
+    /// Whether the shape is opaque and has only shadows, which move no ink by as much as a pixel at this step.
+    pub fn hides_effects(self, shape: &Shape) -> bool {
+        shape.effects().iter().all(|effect| match effect {
+            Effect::DropShadow(shadow) | Effect::InnerShadow(shadow) => {
+                (shadow.offset.x.abs()
+                    + shadow.offset.y.abs()
+                    + shadow.spread.abs()
+                    + BLUR_REACH * shadow.sigma)
+                    * self.scale()
+                    < 1.0
+                    && shape.has_opaque_fill()
+            }
+            _ => false,
+        })
+    }
+
     fn needs_chunks(self, ink: Ink) -> bool {
         ink.bounds.size().max_side() * self.scale() + 2.0 * ink.margin > ChunkGrid::PIXELS
     }
@@ -87,8 +102,8 @@ fn stroke_style<'a>(
     }
 }
 
-/// Whether one mesh of solid colours draws the shape at this step, under a transform that keeps angles.
-pub(super) fn is_plain(shape: &Shape, stored: &Stored, step: Step) -> bool {
+/// Whether one mesh of solid colours draws the shape, without its effects, at this step and under a transform that keeps angles.
+pub(super) fn is_plain(shape: &Shape, step: Step) -> bool {
     let is_solid = |paint: Option<Paint>| matches!(paint, None | Some(Paint::Solid(_)));
     let has_plain_stroke = || {
         let stroke = shape.pen().zip(shape.stroke_paint());
@@ -97,12 +112,11 @@ pub(super) fn is_plain(shape: &Shape, stored: &Stored, step: Step) -> bool {
                 && !stroke_style(shape, pen, &paint, 1.0).needs_exact_transform(Affine::IDENTITY)
         })
     };
-    let ink = || Ink { bounds: stored.oriented_ink().local, ..stored.ink() };
-    shape.effects().is_empty()
-        && is_solid(shape.fill_paint())
+
+    is_solid(shape.fill_paint())
         && is_solid(shape.stroke_paint())
         && has_plain_stroke()
-        && !step.needs_chunks(ink())
+        && !step.needs_chunks(shape.painted_quickly())
 }
 
 /// `relative` leads from the mesh's shape to scene units less the camera's centre.
