@@ -127,13 +127,20 @@ impl Occlusion {
         };
         let largest =
             if self.bars == 0 { f64::from(group.totals.largest_opaque) * scale } else { 0.0 };
-        let is_bounded = group.state.content.bounds.is_finite();
+        // Leaves that are never culled make their group unbounded.
+        let content = group.state.content.on_screen(frame.to_pixels);
+        let is_all_hidden = |hidden: &Coverage| {
+            content.is_finite()
+                && (hidden.is_full() || hidden.covers(content.intersection(frame.window)))
+        };
+        let mut is_settled =
+            !self.hidden.is_empty() && run.len() > 1 && is_all_hidden(&self.hidden);
 
         // Survivors gather at the run's end, as it is walked backward.
         let (leaves, total) = (&mut record.leaves[span(run)], run.len());
         let (mut unseen, mut kept) = (total, total);
         while unseen > 0 {
-            if self.hidden.is_full() && is_bounded {
+            if is_settled {
                 unseen = 0;
                 break;
             }
@@ -159,6 +166,7 @@ impl Occlusion {
                 && let Some((geometry, to_pixels, side)) = opaque_part(node, frame, scale, least)
             {
                 self.occlude(&geometry, to_pixels);
+                is_settled = side >= large && is_all_hidden(&self.hidden);
                 record.occluders.push(Obb::new(geometry.bounds(), to_pixels));
                 self.patience =
                     if side >= large { MOST_PATIENCE } else { self.patience + REWARD / 8 };

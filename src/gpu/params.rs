@@ -92,13 +92,13 @@ impl InlineClip {
         self.edges.expand(-0.3 * self.radius - 1.0).contains(pixels.transform(self.axes))
     }
 
-    /// The one clip that cuts as both do, if there is one. All that is cut lies in `content`.
-    pub fn inside(self, outer: &Self, content: Aabb) -> Option<Self> {
+    /// The one clip that cuts as both do, if there is one. `bounds` are this one's, in pixels.
+    pub fn inside(self, outer: &Self, bounds: Aabb) -> Option<Self> {
         let is_parallel = (self.axes.as_coeffs().iter().zip(outer.axes.as_coeffs()))
             .all(|(a, b)| (a - b).abs() < 1e-12);
         if is_parallel && self.radius == 0.0 && outer.radius == 0.0 {
             return Some(Self { edges: self.edges.intersection(outer.edges), ..self });
         }
-        outer.contains(content).then_some(self)
+        outer.contains(bounds).then_some(self)
     }
 }

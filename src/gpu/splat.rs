@@ -1,5 +1,6 @@
 //! Adds clusters up into pixels on the CPU: a million of them as quads would cost a GPU more.
 
+use fearless_simd::{Level, dispatch, f32x4, prelude::*};
 use kurbo::Vec2;
 
 use crate::Aabb;
@@ -17,17 +18,15 @@ pub(super) struct Splatter {
 }
 
 /// The first pixel that a span touches, and the share of the span in it and in the next two.
-#[inline]
+#[inline(always)]
 fn shares(center: f32, size: f32) -> (usize, [f32; 3]) {
     // Never under a pixel, so that ink glides from one pixel to the next as the camera moves.
     let size = size.clamp(1.0, 2.0);
     let start = center - size / 2.0;
-    let head = (start as i32 + 1) as f32 - start;
+    let head = start.floor() + 1.0 - start;
     let middle = if size - head < 1.0 { size - head } else { 1.0 };
-    (
-        start as i32 as usize,
-        [head, middle, size - head - middle].map(|length| length * size.recip()),
-    )
+    let scale = size.recip();
+    (start as i32 as usize, [head * scale, middle * scale, (size - head - middle) * scale])
 }
 
 impl Splatter {
@@ -49,27 +48,7 @@ impl Splatter {
                 (vec![[0.0; 4]; stride * rows * SIDE], vec![false; columns * rows]);
         }
         let [left, top] = [corner.x - shift.x, corner.y - shift.y].map(|edge| edge as f32);
-        for cluster in clusters {
-            let (x, across) = shares(cluster.center[0] - left, cluster.size[0]);
-            let (y, down) = shares(cluster.center[1] - top, cluster.size[1]);
-            if x >= stride - 2 || y >= rows * SIDE - 2 {
-                continue;
-            }
-            let row_ink = across.map(|share| cluster.ink.map(|ink| ink * share));
-            for (row, share) in (y..).zip(down) {
-                for (pixel, ink) in self.ink[row * stride + x..][..3].iter_mut().zip(row_ink) {
-                    *pixel = std::array::from_fn(|channel| pixel[channel] + ink[channel] * share);
-                }
-            }
-            for tile in [(x, y), (x + 2, y), (x, y + 2), (x + 2, y + 2)]
-                .map(|(x, y)| y / SIDE * columns + x / SIDE)
-            {
-                if !self.is_inked[tile] {
-                    self.is_inked[tile] = true;
-                    self.inked.push(tile);
-                }
-            }
-        }
+        dispatch!(Level::new(), simd => self.add(simd, clusters, [left, top], [columns, rows]));
 
         let mut count = 0;
         for tile in self.inked.drain(..) {
@@ -94,6 +73,37 @@ impl Splatter {
             }
         }
         count
+    }
+
+    #[inline(always)]
+    fn add<S: Simd>(
+        &mut self,
+        simd: S,
+        clusters: &[Cluster],
+        [left, top]: [f32; 2],
+        [columns, rows]: [usize; 2],
+    ) {
+        let (stride, sums) = (columns * SIDE, &mut self.ink[..]);
+        for cluster in clusters {
+            let (x, across) = shares(cluster.center[0] - left, cluster.size[0]);
+            let (y, down) = shares(cluster.center[1] - top, cluster.size[1]);
+            if x >= stride - 2 || y >= rows * SIDE - 2 {
+                continue;
+            }
+            let ink = f32x4::load_array(simd, cluster.ink);
+            for (row, down) in down.into_iter().enumerate() {
+                for (pixel, across) in sums[(y + row) * stride + x..][..3].iter_mut().zip(across) {
+                    *pixel = (f32x4::load_array(simd, *pixel) + ink * down * across).to_array();
+                }
+            }
+            for (x, y) in [(x, y), (x + 2, y), (x, y + 2), (x + 2, y + 2)] {
+                let tile = y / SIDE * columns + x / SIDE;
+                if !self.is_inked[tile] {
+                    self.is_inked[tile] = true;
+                    self.inked.push(tile);
+                }
+            }
+        }
     }
 }
 

@@ -249,8 +249,7 @@ impl Import {
         };
         if !source.should_isolate()
             && (source.children().is_empty()
-                || (is_alone
-                    && (source.id().is_empty() || !matches!(source.children()[0], Node::Group(_)))))
+                || (is_alone && (source.id().is_empty() || is_one_leaf(source))))
         {
             return self.children(source, Inherited { transform, ..inner }, parent);
         }
@@ -343,6 +342,14 @@ impl Import {
         };
         self.masks.insert(address, content);
         Ok(Mask { content, kind })
+    }
+}
+
+/// Whether all that is below the group is one leaf, which can then carry its id.
+fn is_one_leaf(group: &usvg::Group) -> bool {
+    match group.children() {
+        [Node::Group(only)] => is_one_leaf(only),
+        children => children.len() == 1,
     }
 }
 

@@ -12,7 +12,7 @@ use crate::scene::Node;
 pub struct Cluster {
     /// The middle of the box, in pixels.
     pub center: [f32; 2],
-    /// The box's width and height, in pixels: about 2 at most, and often far below 1.
+    /// The box's width and height, in pixels: 3 at most, and often far below 1.
     pub size: [f32; 2],
     /// The premultiplied sRGB colour, times the square pixels that it covers.
     pub ink: [f32; 4],

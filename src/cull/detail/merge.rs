@@ -5,7 +5,7 @@
 //! ones below it, or bucket 0 if it overlaps none.
 
 use super::digest::{Digests, Tree};
-use super::{Cluster, Detail, TINY_PIXELS, is_tiny};
+use super::{Cluster, Detail, TINY_PIXELS};
 use crate::cull::Frame;
 use crate::cull::coverage::Coverage;
 use crate::cull::walk::CLUSTERS;
@@ -17,6 +17,8 @@ use crate::{Aabb, Index, Scene};
 
 /// Fewer tiny children in a row than this stay leaves, which do not break a renderer's batch.
 const FEWEST_CLUSTERS: usize = 32;
+/// A node of tiny items is one cluster once it spans this few pixels.
+const MERGED_NODE: f64 = 3.0;
 /// Items are placed in f32 within their node, which is too coarse in a node of more pixels than this.
 const LARGEST_NODE: f64 = 1e5;
 
@@ -139,6 +141,11 @@ impl<K> Pass<'_, K> {
         self.frame.window.contains(bounds.transform(self.frame.to_pixels))
     }
 
+    #[inline]
+    fn is_small(&self, node: Aabb) -> bool {
+        node.size().max_side() * self.scale <= MERGED_NODE
+    }
+
     /// The longest side that an item of this node can have and be tiny.
     #[inline]
     fn tiny_side(&self, node: Aabb) -> f32 {
@@ -154,7 +161,7 @@ impl<K> Pass<'_, K> {
         if !self.is_in_view(bounds) {
             return;
         }
-        let (tiny_side, is_small) = (self.tiny_side(bounds), is_tiny(bounds, self.scale));
+        let (tiny_side, is_small) = (self.tiny_side(bounds), self.is_small(bounds));
         // The digest of a node that is wholly in view is needed anyway, and may spare the descent.
         let is_needed = node.is_leaf() || is_small || self.is_wholly_in_view(bounds);
         if is_needed
@@ -213,12 +220,14 @@ impl<K> Pass<'_, K> {
         if !self.is_in_view(bounds) {
             return;
         }
-        let is_small = is_tiny(bounds, self.scale);
+        let is_small = self.is_small(bounds);
         if is_small || node.is_leaf() {
             let digest = self.digests.node(self.scene, self.index, tree, node, !is_small);
             let Some(ends) = digest.ends else { return };
             bucket = bucket.or_else(|| self.bucket(bounds, ends));
-            if let (true, Some(tone), Some(bucket)) = (is_small, digest.tone, bucket) {
+            if let (true, Some(tone), Some(bucket)) =
+                (is_small && digest.largest <= self.tiny_side(bounds), digest.tone, bucket)
+            {
                 let cluster =
                     Cluster::new(bounds, &tone.within(bounds.area()), self.frame.to_pixels);
                 return self.emit(cluster, bucket, None);

@@ -2,7 +2,7 @@
 //!
 //! A tiny leaf among larger ones keeps its place in the list and is only marked. Where tiny leaves
 //! are many, they become clusters, found by a walk of the group's index that stops at nodes of
-//! about 2 pixels. So the cost is bounded by the pixels.
+//! 3 pixels. So the cost is bounded by the pixels.
 
 mod cluster;
 mod digest;

@@ -95,7 +95,9 @@ impl<'a, K> Planner<'a, K> {
                 InlineClip::new(rect, radius, to_pixels * placement)
             });
         if let Some(joined) = inline.and_then(|inline| {
-            outer.clip.map_or(Some(inline), |around| inline.inside(&around, on_screen))
+            outer.clip.map_or(Some(inline), |around| {
+                inline.inside(&around, node.state.clip_bounds?.transform(to_pixels).expand(1.0))
+            })
         }) {
             (context.clip, clip) = (Some(joined), None);
         }
