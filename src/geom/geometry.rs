@@ -175,17 +175,33 @@ impl Geometry {
     }
 
     pub(crate) fn with_contours<R>(&self, read: impl FnOnce(Contours<'_>) -> R) -> R {
-        let mut segments = SmallVec::<[Segment; 12]>::new();
-        let mut ring = |corners: &[Point]| {
-            let edges = corners.iter().zip(corners.iter().cycle().skip(1));
-            segments.extend(edges.map(|(&a, &b)| Segment::Line([a, b])));
+        match self {
+            Self::Path(path) => read(path.contours()),
+            Self::Star(star) if star.tips > 6 => self.with_made_contours::<512, R>(read),
+            _ => self.with_made_contours::<12, R>(read),
+        }
+    }
+
+    /// The segments are on the stack, with room for `MOST`, since a cull must not allocate.
+    #[inline(never)]
+    fn with_made_contours<const MOST: usize, R>(&self, read: impl FnOnce(Contours<'_>) -> R) -> R
+    where
+        [Segment; MOST]: smallvec::Array<Item = Segment>,
+    {
+        let mut segments = SmallVec::<[Segment; MOST]>::new();
+        let mut ring = |corners: &mut dyn Iterator<Item = Point>| {
+            let Some(first) = corners.next() else { return };
+            let edge =
+                |from: &mut Point, to| Some(Segment::Line([std::mem::replace(from, to), to]));
+            segments.extend(corners.chain([first]).scan(first, edge));
         };
         match (self, self.rounded_box()) {
-            (Self::Path(path), _) => return read(path.contours()),
             (Self::Line(a, b), _) => segments.push(Segment::Line([*a, *b])),
-            (Self::Star(star), _) => ring(&star.vertices().collect::<SmallVec<[_; 12]>>()),
+            (Self::Star(star), _) => ring(&mut star.vertices()),
             (_, None) => {}
-            (_, Some((rect, radii))) if radii == Vec2::ZERO => ring(&rect.corners()),
+            (_, Some((rect, radii))) if radii == Vec2::ZERO => {
+                ring(&mut rect.corners().into_iter())
+            }
             (Self::Ellipse(_), Some((rect, radii))) => {
                 segments.extend(corner_arcs(rect, radii));
                 segments.rotate_left(1);

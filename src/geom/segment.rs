@@ -142,8 +142,16 @@ impl Segment {
                     / 2.0
             }
             Self::Cubic([a, b, c, d]) => {
-                let accuracy = self.hull().size().max_side() * 1e-6;
-                kurbo::ParamCurveArclen::arclen(&CubicBez::new(a, b, c, d), accuracy)
+                // At unit size, where kurbo's estimate of its error neither overflows nor vanishes.
+                let size = self.hull().size().max_side();
+                let unit =
+                    |point: Point| Point::new((point.x - a.x) / size, (point.y - a.y) / size);
+                let curve = CubicBez::new(Point::ZERO, unit(b), unit(c), unit(d));
+                if curve.is_finite() {
+                    kurbo::ParamCurveArclen::arclen(&curve, 1e-6) * size
+                } else {
+                    0.0
+                }
             }
         }
     }

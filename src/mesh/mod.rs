@@ -40,6 +40,17 @@ const WIDEST_STRIP: f64 = 64.0;
 #[error("a shape could not be tessellated: {0}")]
 pub struct MeshError(#[from] TessellationError);
 
+impl MeshError {
+    const OUT_OF_RANGE: Self = Self(TessellationError::UnsupportedParamater(
+        lyon::tessellation::UnsupportedParamater::PositionIsNaN,
+    ));
+}
+
+/// Whether f32 holds the position, and the products that lyon makes of it.
+fn is_drawable((x, y): (f64, f64)) -> bool {
+    x.abs() + y.abs() < 1e18
+}
+
 /// The space of a mesh: a point `p` of the shape is at `(p - origin) * scale`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct MeshSpace {
@@ -235,7 +246,7 @@ impl Tessellator {
             _ => {}
         }
 
-        let first = mesh.vertices.len();
+        let (first, first_index) = (mesh.vertices.len(), mesh.indices.len());
         let coverage = if pen.units == Units::Pixels {
             // Joins are worked out for the widest that it gets in the shape's units.
             let widest = pen.with_width(pixels * 2.0 / space.scale);
@@ -264,6 +275,14 @@ impl Tessellator {
                 strip(ribs, vertex, mesh)
             })
         };
+        if !mesh.vertices[first..]
+            .iter()
+            .all(|vertex| is_drawable(vertex.position.map(f64::from).into()))
+        {
+            mesh.vertices.truncate(first);
+            mesh.indices.truncate(first_index);
+            return Err(MeshError::OUT_OF_RANGE);
+        }
         if coverage < 1.0 {
             mesh.vertices[first..]
                 .iter_mut()
@@ -317,6 +336,10 @@ fn fill_polygons(
     color: Rgba8,
     mesh: &mut Mesh,
 ) -> Result<(), MeshError> {
+    let bounds = Aabb::of_points(polygons.points().iter().copied());
+    if !polygons.points().iter().all(|&corner| is_drawable((to_mesh * corner).into())) {
+        return Err(MeshError::OUT_OF_RANGE);
+    }
     let mut rings = polygons.iter().filter(|ring| ring.len() > 2);
     match (rings.next(), rings.next()) {
         (None, _) => return Ok(()),
@@ -334,18 +357,11 @@ fn fill_polygons(
         _ => {}
     }
     // lyon works in f32, so it is given the shape about its own centre.
-    let center: Vec2 =
-        (to_mesh * Aabb::of_points(polygons.points().iter().copied()).center()).to_vec2();
+    let center: Vec2 = (to_mesh * bounds.center()).to_vec2();
     let narrow = |corner: Point| {
         let near = to_mesh * corner - center;
         point(near.x as f32, near.y as f32)
     };
-    if !polygons.points().iter().all(|&corner| narrow(corner).is_finite()) {
-        return Err(TessellationError::UnsupportedParamater(
-            lyon::tessellation::UnsupportedParamater::PositionIsNaN,
-        )
-        .into());
-    }
     let events = polygons.iter().filter(|ring| ring.len() > 2).flat_map(|ring| {
         let (first, last) = (narrow(ring[0]), narrow(ring[ring.len() - 1]));
         let edges = ring

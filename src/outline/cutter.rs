@@ -43,6 +43,7 @@ pub struct StrokeCut<'a> {
 }
 
 /// Flattens the part of a geometry that lies in a window. It keeps its buffers between calls.
+/// A geometry that a scene would refuse gives no polygons.
 ///
 /// ```
 /// use cull2d::outline::{Cut, Cutter};
@@ -115,7 +116,16 @@ impl Cutter {
         let half_width = pen.width() / 2.0;
         let window = cut.window.expand(half_width * pen.reach() + cut.pixel);
         let mut flattener = flattener(&Cut { window, ..*cut }, geometry, samples);
-        let arc_step = (8.0 * flattener.tolerance / half_width).sqrt().clamp(2e-4, 0.8);
+        // Where the pen's rim is far outside the window, only the part of it that is nearer counts.
+        let span = geometry
+            .bounds()
+            .translate(-flattener.origin)
+            .merge(cut.window)
+            .size()
+            .to_vec2()
+            .hypot();
+        let arc_step =
+            (8.0 * flattener.tolerance / half_width.min(2.0 * span)).sqrt().clamp(2e-4, 0.8);
         let ribber =
             Ribber { pen: *pen, half_width, arc_step, turn_limit: arc_step.cos(), is_hairline };
 
@@ -172,6 +182,9 @@ fn each_contour(
     geometry: &Geometry,
     mut take: impl FnMut(&[Sample], bool),
 ) {
+    if geometry.validate().is_err() {
+        return;
+    }
     let runs = match geometry {
         Geometry::Path(path) if path.segment_count() > LONG_PATH => Some(path.runs()),
         _ => None,

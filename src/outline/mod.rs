@@ -14,5 +14,6 @@ mod runs;
 pub use chunk::ChunkGrid;
 pub use cutter::{Cut, Cutter, StrokeCut};
 pub use polygons::Polygons;
+pub(crate) use polygons::winding_step;
 pub(crate) use ribs::{Rib, join_tips};
 pub(crate) use runs::Runs;

@@ -31,16 +31,7 @@ impl Polygons {
 
     /// Whether filling them under `rule` covers the point.
     pub fn contains(&self, point: Point, rule: Fill) -> bool {
-        let crossings = self.edges().filter(|(a, b)| (a.y <= point.y) != (b.y <= point.y));
-        let winding: i32 = crossings
-            .map(|(a, b)| {
-                if a.y <= point.y {
-                    i32::from((b - a).cross(point - a) > 0.0)
-                } else {
-                    -i32::from((b - a).cross(point - a) < 0.0)
-                }
-            })
-            .sum();
+        let winding: i32 = self.edges().map(|(a, b)| winding_step(point, a, b)).sum();
         if rule == Fill::NonZero { winding != 0 } else { winding % 2 != 0 }
     }
 
@@ -63,12 +54,6 @@ impl Polygons {
     pub(crate) fn clear(&mut self) {
         self.points.clear();
         self.ends.clear();
-    }
-
-    pub(crate) fn copy_from(&mut self, other: &Self, transform: kurbo::Affine) {
-        self.points.clear();
-        self.points.extend(other.points.iter().map(|&point| transform * point));
-        self.ends.clone_from(&other.ends);
     }
 
     /// Adds a polygon, cut to the window.
@@ -156,4 +141,14 @@ impl Polygons {
 
 fn ring_edges(ring: &[Point]) -> impl Iterator<Item = (Point, Point)> {
     ring.iter().copied().zip(ring.iter().skip(1).chain(ring.first()).copied())
+}
+
+/// What the edge from `a` to `b` adds to the point's winding number, by a ray toward greater x.
+#[inline]
+pub(crate) fn winding_step(point: Point, a: Point, b: Point) -> i32 {
+    match (a.y <= point.y, b.y <= point.y) {
+        (true, false) => i32::from((b - a).cross(point - a) > 0.0),
+        (false, true) => -i32::from((b - a).cross(point - a) < 0.0),
+        _ => 0,
+    }
 }

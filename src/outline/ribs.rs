@@ -89,8 +89,8 @@ impl Ribber {
             self.cap(first.at, first.leaving, -1.0, ribs);
             ribs.reverse();
         }
-        for at in 1..samples.len() - 1 {
-            self.join(&samples[at], gap(at - 1).min(gap(at)), ribs);
+        for (at, around) in samples.windows(3).enumerate() {
+            self.join(&around[1], gap(at).min(gap(at + 1)), ribs);
         }
         if closed {
             ribs.push(ribs[0]);

@@ -1,19 +1,10 @@
 //! Whether filled polygons have a point in common.
 
 use kurbo::{Point, Vec2};
-use peniko::Fill;
 use smallvec::SmallVec;
 
+use super::figure::Figure;
 use crate::Aabb;
-use crate::geom::distance_squared_to_line;
-use crate::outline::Polygons;
-
-/// Polygons and their fill rule.
-#[derive(Debug, Default)]
-pub(super) struct Figure {
-    pub polygons: Polygons,
-    pub rule: Fill,
-}
 
 /// The inside of any of some figures, or the outside of them all.
 #[derive(Clone, Copy, Debug)]
@@ -35,17 +26,13 @@ impl<'a> Area<'a> {
         Self { is_outside: !self.is_outside, ..self }
     }
 
-    fn edges(&self) -> impl Iterator<Item = (Point, Point)> {
-        self.figures.iter().flat_map(|figure| figure.polygons.edges())
+    fn any_edge(&self, bounds: Aabb, mut test: impl FnMut(Point, Point) -> bool) -> bool {
+        self.figures.iter().any(|figure| figure.any_edge(bounds, &mut test))
     }
 
     /// An inside includes all within `slack` of its edge, and an outside does not.
     pub fn holds(&self, point: Point, slack: f64) -> bool {
-        let is_filled =
-            self.figures.iter().any(|figure| figure.polygons.contains(point, figure.rule));
-        let is_near =
-            || self.edges().any(|(a, b)| distance_squared_to_line(point, a, b) <= slack * slack);
-        (is_filled || is_near()) != self.is_outside
+        self.figures.iter().any(|figure| figure.holds(point, slack)) != self.is_outside
     }
 }
 
@@ -54,51 +41,45 @@ impl<'a> Area<'a> {
 /// If one is, then so is a stretch of some area's edge. So each edge is cut where others cross it,
 /// and one point of each piece is tried.
 pub(super) fn share_a_point(areas: &[Area<'_>], window: Aabb, slack: f64) -> bool {
-    let others = |own: usize| {
-        areas.iter().enumerate().filter(move |(at, _)| *at != own).map(|(_, area)| area)
-    };
     let mut cuts = SmallVec::<[f64; 16]>::new();
     areas.iter().enumerate().any(|(own, area)| {
+        let others = || areas[..own].iter().chain(&areas[own + 1..]);
         // An edge that no other comes near is on the same side of everything as the one before it.
         let mut settled_at = None;
-        area.edges().any(|(a, b)| {
-            let bounds = Aabb::from_corners(a, b).expand(slack);
-            if !bounds.intersects(window) {
-                return false;
-            }
+        area.any_edge(window.expand(slack), |a, b| {
             cuts.clear();
             let mut is_alone = true;
-            for (c, d) in others(own)
-                .flat_map(|other| other.edges())
-                .filter(|&(c, d)| Aabb::from_corners(c, d).intersects(bounds))
-            {
-                let t = (c - a).cross(d - c) / (b - a).cross(d - c);
-                cuts.extend((t > 0.0 && t < 1.0).then_some(t));
-                is_alone = false;
+            for other in others() {
+                other.any_edge(Aabb::from_corners(a, b).expand(slack), |c, d| {
+                    let crossing = |edge: Vec2| (c - a).cross(edge) / (b - a).cross(d - c);
+                    let (along_ours, along_theirs) = (crossing(d - c), crossing(b - a));
+                    let is_cut =
+                        along_ours > 0.0 && along_ours < 1.0 && (along_theirs - 0.5).abs() < 0.51;
+                    cuts.extend(is_cut.then_some(along_ours));
+                    is_alone = false;
+                    false
+                });
             }
-            if std::mem::replace(&mut settled_at, is_alone.then_some(b)) == Some(a)
-                && is_alone
-                && !area.is_outside
-            {
+            let follows = std::mem::replace(&mut settled_at, is_alone.then_some(b)) == Some(a);
+            if follows && is_alone && !area.is_outside {
                 return false;
             }
             cuts.extend([0.0, 1.0]);
             cuts.sort_unstable_by(f64::total_cmp);
+            cuts.dedup();
             // An outside's edge is not part of it, so it shows only what lies strictly beside it.
             let step_off =
                 if a == b { Vec2::ZERO } else { (b - a).normalize().turn_90() * (4.0 * slack) };
-            cuts.windows(2)
-                .flat_map(|piece| [piece[0], piece[0].midpoint(piece[1])])
-                .map(|t| a.lerp(b, t))
-                .any(|point| {
-                    if area.is_outside {
-                        [point + step_off, point - step_off]
-                            .into_iter()
-                            .any(|point| areas.iter().all(|area| area.holds(point, slack)))
-                    } else {
-                        others(own).all(|other| other.holds(point, slack))
-                    }
-                })
+            let tried = cuts.windows(2).flat_map(|piece| [piece[0], piece[0].midpoint(piece[1])]);
+            tried.map(|t| a.lerp(b, t)).any(|point| {
+                if area.is_outside {
+                    [point + step_off, point - step_off]
+                        .into_iter()
+                        .any(|point| areas.iter().all(|area| area.holds(point, slack)))
+                } else {
+                    others().all(|other| other.holds(point, slack))
+                }
+            })
         })
     })
 }

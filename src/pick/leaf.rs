@@ -1,20 +1,23 @@
 //! The exact test of one leaf against a region, in the scene's space less the region's centre.
 
 use kurbo::{Affine, Point, Vec2};
+use peniko::Fill;
+use smallvec::{SmallVec, smallvec};
 
-use smallvec::SmallVec;
-
-use super::area::{Area, Figure, share_a_point};
+use super::area::{Area, share_a_point};
+use super::figure::Figure;
 use super::region::Region;
 use crate::geom::AffineExt;
-use crate::outline::{Cut, Cutter};
+use crate::outline::{Cut, Cutter, Polygons};
 use crate::scene::Clip;
 use crate::style::{Align, Join, Units};
-use crate::{Aabb, Custom, Geometry, Shape};
+use crate::{Aabb, Custom, Geometry, Obb, Shape};
 
 /// Curves are followed to this share of a pixel, or of their own size if that is less.
 const PIXEL_TOLERANCE: f64 = 0.02;
 const SIZE_TOLERANCE: f64 = 2e-4;
+/// They are never followed closer than this share of the part that is looked at.
+const FINEST_TOLERANCE: f64 = 1e-5;
 
 /// A clip, and the transform of its group.
 pub(super) type PlacedClip<'a> = (&'a Clip, Affine);
@@ -26,6 +29,9 @@ type Part<'a> = SmallVec<[Area<'a>; 2]>;
 pub(super) struct Tester {
     pub region: Region,
     cutter: Cutter,
+    cut_region: Polygons,
+    /// The parts in the window of the region, the leaf and its clips.
+    near_region: Figure,
     fill: Figure,
     stroke: Figure,
     clip_parts: Vec<Figure>,
@@ -40,125 +46,184 @@ pub(super) enum Finding {
     Absent,
 }
 
+impl Finding {
+    fn picked_if(is_hit: bool) -> Self {
+        if is_hit { Self::Picked } else { Self::Absent }
+    }
+}
+
+/// The part of the plane that matters to one test. Whatever cutting does at its edge is outside
+/// the region, the leaf or a clip.
+#[derive(Clone, Copy)]
+struct Window {
+    bounds: Aabb,
+    /// How far rounding may move a point in it.
+    slack: f64,
+    zoom: f64,
+}
+
+impl Window {
+    fn new(region: &Region, leaf: Aabb, clips: &[PlacedClip<'_>]) -> Option<Self> {
+        let unclipped = clips.iter().fold(leaf, |rest, (clip, outer)| {
+            rest.intersection(
+                clip.parts
+                    .iter()
+                    .map(|part| part.geometry.oriented_box(*outer * part.transform).aabb())
+                    .collect(),
+            )
+        });
+        let around = |bounds: Aabb| {
+            bounds.expand(bounds.size().max_side() * 0.01 + leaf.size().max_side() * 1e-6)
+        };
+        let bounds = if region.contain {
+            around(unclipped)
+        } else {
+            around(unclipped).intersection(around(region.bounds))
+        };
+        let slack = bounds.size().max_side() * 1e-12
+            + bounds.include(Point::ZERO).size().max_side() * 4.0 * f64::EPSILON;
+        bounds.is_finite().then(|| Self {
+            bounds: bounds.expand(16.0 * slack),
+            slack,
+            zoom: region.zoom,
+        })
+    }
+
+    /// The window in the space that `transform` leads from.
+    fn cut(&self, geometry: &Geometry, transform: Affine) -> Option<Cut> {
+        let (window, scale) = (self.bounds.transform(transform.invert()?), transform.max_scale());
+        let (of_pixel, of_size) = (
+            PIXEL_TOLERANCE / (self.zoom * scale),
+            geometry.bounds().size().max_side() * SIZE_TOLERANCE,
+        );
+        let finest =
+            (self.bounds.size().max_side() * FINEST_TOLERANCE).max(16.0 * self.slack) / scale;
+        let tolerance = if of_size > 0.0 { of_pixel.min(of_size) } else { of_pixel }.max(finest);
+        // Dashes that are too fine to see are picked as the faint line that is drawn for them.
+        Some(Cut {
+            pixel: (self.zoom * scale).recip().min(500.0 * tolerance).max(20.0 * finest),
+            ..Cut::new(window, tolerance)
+        })
+    }
+
+    fn fill(
+        &self,
+        figure: &mut Figure,
+        cutter: &mut Cutter,
+        geometry: &Geometry,
+        rule: Fill,
+        transform: Affine,
+    ) {
+        figure.rule = rule;
+        match self.cut(geometry, transform) {
+            Some(cut) => figure.set(cutter.fill(geometry, &cut).iter(), transform, self.slack),
+            None => figure.clear(),
+        }
+    }
+}
+
 impl Tester {
+    #[inline]
     pub fn shape(&mut self, shape: &Shape, outer: Affine, clips: &[PlacedClip<'_>]) -> Finding {
         let transform = outer * shape.placement();
-        if let Some(is_hit) = self
-            .region
-            .radius
-            .filter(|_| clips.is_empty())
-            .and_then(|radius| near_round_rect(shape, transform, radius))
-        {
-            return if is_hit { Finding::Picked } else { Finding::Absent };
+        let radius = self.region.radius.filter(|_| clips.is_empty());
+        match radius.and_then(|radius| near_round_rect(shape, transform, radius)) {
+            Some(is_hit) => Finding::picked_if(is_hit),
+            None => self.outline(shape, transform, clips),
         }
-        let (pen, zoom) = (shape.pen(), self.region.zoom);
-        let painted = shape.painted_quickly();
-        let window = self.window(painted.bounds.transform(transform).expand(painted.margin / zoom));
-        let Some(cut) = self.cut(shape.geometry(), transform, window) else {
+    }
+
+    fn outline(&mut self, shape: &Shape, transform: Affine, clips: &[PlacedClip<'_>]) -> Finding {
+        let (pen, zoom, painted) = (shape.pen(), self.region.zoom, shape.painted_quickly());
+        let Some(window) = Window::new(
+            &self.region,
+            painted.bounds.transform(transform).expand(painted.margin / zoom),
+            clips,
+        ) else {
             return Finding::Absent;
         };
-        self.fill.polygons.copy_from(self.cutter.fill(shape.geometry(), &cut), transform);
-        match pen.map(|pen| pen.centered()) {
-            Some(pen) if pen.units == Units::Pixels => {
-                let on_screen =
-                    shape.geometry().transformed(Affine::scale(zoom) * transform, PIXEL_TOLERANCE);
-                let cut = Cut::new(window.transform(Affine::scale(zoom)), PIXEL_TOLERANCE);
-                self.stroke.polygons.copy_from(
-                    self.cutter.stroke(&on_screen, &pen, shape.dashes(), &cut).polygons,
-                    Affine::scale(zoom.recip()),
-                );
-            }
-            Some(pen) => self.stroke.polygons.copy_from(
-                self.cutter.stroke(shape.geometry(), &pen, shape.dashes(), &cut).polygons,
+        if shape.fills_an_area() || pen.is_some_and(|pen| pen.align != Align::Center) {
+            window.fill(
+                &mut self.fill,
+                &mut self.cutter,
+                shape.geometry(),
+                shape.rule(),
                 transform,
-            ),
-            None => self.stroke.polygons.clear(),
+            );
         }
-        self.cut_clips(clips, window);
+        if let Some(pen) = pen {
+            let on_screen = (pen.units == Units::Pixels).then(|| {
+                shape.geometry().transformed(Affine::scale(zoom) * transform, PIXEL_TOLERANCE)
+            });
+            let (geometry, transform) =
+                on_screen.as_ref().map_or((shape.geometry(), transform), |geometry| {
+                    (geometry, Affine::scale(zoom.recip()))
+                });
+            let Some(cut) = window.cut(geometry, transform) else { return Finding::Absent };
+            let stroke = self.cutter.stroke(geometry, &pen.centered(), shape.dashes(), &cut);
+            self.stroke.set(stroke.polygons.iter(), transform, window.slack);
+        }
+        // Without clips or alignment, a point needs only its distance from each part.
+        let radius = self
+            .region
+            .radius
+            .filter(|_| clips.is_empty() && pen.is_none_or(|pen| pen.align == Align::Center));
+        if radius.is_none() {
+            self.cut_surroundings(clips, &window);
+        }
 
-        self.fill.rule = shape.rule();
         let (fill, stroke) = (Area::inside(&self.fill), Area::inside(&self.stroke));
         let mut parts = SmallVec::<[Part<'_>; 2]>::new();
-        parts.extend(shape.fills_an_area().then(|| smallvec::smallvec![fill]));
+        parts.extend(shape.fills_an_area().then(|| smallvec![fill]));
         parts.extend(pen.map(|pen| match pen.align {
-            Align::Center => smallvec::smallvec![stroke],
-            Align::Inside => smallvec::smallvec![stroke, fill],
-            Align::Outside => smallvec::smallvec![stroke, fill.flipped()],
+            Align::Center => smallvec![stroke],
+            Align::Inside => smallvec![stroke, fill],
+            Align::Outside => smallvec![stroke, fill.flipped()],
         }));
-        if let (Some(radius), [], true) =
-            (self.region.radius, clips, parts.iter().all(|part| part.len() == 1))
-        {
-            return if parts.iter().any(|part| part[0].holds(Point::ZERO, radius)) {
-                Finding::Picked
-            } else {
-                Finding::Absent
-            };
+        match radius {
+            Some(radius) => {
+                Finding::picked_if(parts.iter().any(|part| part[0].holds(Point::ZERO, radius)))
+            }
+            None => self.judge(&parts, clips, &window),
         }
-        self.region.make_polygon();
-        self.judge(&parts, clips, window)
     }
 
     pub fn custom(&mut self, custom: &Custom, outer: Affine, clips: &[PlacedClip<'_>]) -> Finding {
-        let transform = outer * custom.placement();
-        let window = self.window(custom.bounds().transform(transform));
-        self.fill.polygons.clear();
-        self.fill
-            .polygons
-            .push(custom.bounds().corners().map(|corner| transform * corner), Aabb::EVERYTHING);
-        self.cut_clips(clips, window);
-        self.region.make_polygon();
-        let finding = self.judge(&[smallvec::smallvec![Area::inside(&self.fill)]], clips, window);
+        let placed = Obb::new(custom.bounds(), outer * custom.placement());
+        let Some(window) = Window::new(&self.region, placed.aabb(), clips) else {
+            return Finding::Absent;
+        };
+        self.fill.set([&placed.local.corners()[..]], placed.transform, window.slack);
+        self.cut_surroundings(clips, &window);
+        let finding = self.judge(&[smallvec![Area::inside(&self.fill)]], clips, &window);
         let (Some(test), Some(inverse), Finding::Picked) =
-            (custom.host_test(), transform.invert(), finding)
+            (custom.host_test(), placed.transform.invert(), finding)
         else {
             return finding;
         };
         let local: SmallVec<[Point; 48]> =
-            self.region.figure.polygons.points().iter().map(|&point| inverse * point).collect();
-        if test(&local) { Finding::Picked } else { Finding::Absent }
+            self.region.corners().iter().map(|&point| inverse * point).collect();
+        Finding::picked_if(test(&local))
     }
 
-    /// The part of the plane that matters. Whatever cutting does at its edge is outside the region.
-    fn window(&self, leaf: Aabb) -> Aabb {
-        let bounds =
-            if self.region.contain { self.region.bounds.merge(leaf) } else { self.region.bounds };
-        bounds.expand(bounds.size().max_side() * 0.01 + leaf.size().max_side() * 1e-6)
-    }
-
-    fn cut(&self, geometry: &Geometry, transform: Affine, window: Aabb) -> Option<Cut> {
-        let (of_pixel, of_size) = (
-            PIXEL_TOLERANCE / (self.region.zoom * transform.max_scale()),
-            geometry.bounds().size().max_side() * SIZE_TOLERANCE,
-        );
-        Some(Cut::new(
-            window.transform(transform.invert()?),
-            if of_size > 0.0 { of_pixel.min(of_size) } else { of_pixel },
-        ))
-    }
-
-    fn cut_clips(&mut self, clips: &[PlacedClip<'_>], window: Aabb) {
+    /// Cuts the region and the clips to the window.
+    fn cut_surroundings(&mut self, clips: &[PlacedClip<'_>], window: &Window) {
+        self.cut_region.clear();
+        self.cut_region.push(self.region.corners().iter().copied(), window.bounds);
+        self.near_region.set(self.cut_region.iter(), Affine::IDENTITY, window.slack);
         let parts = || {
             clips.iter().flat_map(|(clip, outer)| {
                 clip.parts.iter().map(move |part| (part, *outer * part.transform))
             })
         };
         self.clip_parts.resize_with(parts().count().max(self.clip_parts.len()), Figure::default);
-        for (at, (part, transform)) in parts().enumerate() {
-            let cut = self.cut(&part.geometry, transform, window);
-            let figure = &mut self.clip_parts[at];
-            figure.rule = part.rule;
-            match cut {
-                Some(cut) => {
-                    figure.polygons.copy_from(self.cutter.fill(&part.geometry, &cut), transform)
-                }
-                None => figure.polygons.clear(),
-            }
+        for (figure, (part, transform)) in self.clip_parts.iter_mut().zip(parts()) {
+            window.fill(figure, &mut self.cutter, &part.geometry, part.rule, transform);
         }
     }
 
-    fn judge(&self, parts: &[Part<'_>], clips: &[PlacedClip<'_>], window: Aabb) -> Finding {
-        let region = Area::inside(&self.region.figure);
-        let slack = window.size().max_side() * 1e-12;
+    fn judge(&self, parts: &[Part<'_>], clips: &[PlacedClip<'_>], window: &Window) -> Finding {
+        let region = Area::inside(&self.near_region);
         let clips = clips.iter().scan(0, |end, (clip, _)| {
             *end += clip.parts.len();
             Some(Area::union(&self.clip_parts[*end - clip.parts.len()..*end]))
@@ -167,13 +232,13 @@ impl Tester {
             parts.iter().any(|part| {
                 let areas =
                     std::iter::once(region).chain(part.iter().copied()).chain(clips.clone());
-                share_a_point(&areas.collect::<SmallVec<[_; 8]>>(), within, slack)
+                share_a_point(&areas.collect::<SmallVec<[_; 8]>>(), within, window.slack)
             })
         };
-        match () {
-            () if self.region.contain && reaches(region.flipped(), window) => Finding::SticksOut,
-            () if reaches(region, self.region.bounds.expand(slack)) => Finding::Picked,
-            () => Finding::Absent,
+        if self.region.contain && reaches(region.flipped(), window.bounds) {
+            Finding::SticksOut
+        } else {
+            Finding::picked_if(reaches(region, self.region.bounds))
         }
     }
 }

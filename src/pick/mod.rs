@@ -1,6 +1,7 @@
 //! Selection by what leaves paint: their fills and strokes, cut by clips, without their shadows.
 
 mod area;
+mod figure;
 mod leaf;
 mod region;
 mod search;
@@ -12,6 +13,9 @@ use crate::cull::InstanceCopy;
 use crate::{Aabb, Camera, MAX_COORDINATE, NodeId, Obb, Scene};
 
 /// A question about what lies at a point or in a region, in scene units.
+///
+/// Masks and effects are not read, but a leaf is found only within the ink boxes of its groups. An
+/// unclipped leaf whose box is wholly in a marquee or lasso is picked without a look at its outline.
 ///
 /// ```
 /// use cull2d::{Aabb, At, Geometry, Pick, Picker, Scene, Shape, peniko::Color};

@@ -3,7 +3,7 @@ use std::f64::consts::TAU;
 use kurbo::{Affine, Point, Vec2};
 
 use super::Pick;
-use super::area::Figure;
+use super::figure::Figure;
 use crate::{Aabb, Obb};
 
 /// The corners of the polygon that stands for a point's tolerance.
@@ -17,8 +17,10 @@ pub(super) struct Region {
     pub bounds: Aabb,
     /// A point's tolerance; `None` for a polygon.
     pub radius: Option<f64>,
-    /// Made for a point only when a test needs it.
-    pub figure: Figure,
+    /// A point gets these only when a test needs them.
+    corners: Vec<Point>,
+
+    figure: Figure,
     is_box: bool,
     pub contain: bool,
     pub zoom: f64,
@@ -34,42 +36,42 @@ impl Region {
         self.bounds = bounds.translate(-self.origin).expand(self.radius.unwrap_or(0.0));
         (self.contain, self.zoom) = (pick.contain && !pick.is_point, pick.zoom);
         self.is_box = pick.points[..] == bounds.corners();
-        self.figure.polygons.clear();
+        self.corners.clear();
         let is_valid = bounds.is_finite()
             && pick.points.iter().all(|point| point.is_finite())
             && pick.zoom > 0.0;
         if is_valid && !pick.is_point {
-            self.figure
-                .polygons
-                .push(pick.points.iter().map(|&point| point - self.origin), Aabb::EVERYTHING);
+            self.corners.extend(pick.points.iter().map(|&point| point - self.origin));
+            self.figure.set([&self.corners[..]], Affine::IDENTITY, 0.0);
         }
         is_valid
     }
 
-    /// Whether the box is wholly inside a polygon (true) or outside it (false), if that is plain.
+    /// Whether the box is wholly inside the region (true) or outside it (false), if that is plain.
     #[inline]
     pub fn side_of(&self, bounds: Aabb) -> Option<bool> {
         if !bounds.intersects(self.bounds) {
             return Some(false);
+        } else if self.radius.is_some() {
+            return None;
         } else if self.is_box {
             return self.bounds.contains(bounds).then_some(true);
         }
-        let crosses = |(a, b): (Point, Point)| {
+        let mut crosses = |a: Point, b: Point| {
             let along = Affine::new([b.x - a.x, b.y - a.y, a.y - b.y, b.x - a.x, a.x, a.y]);
-            Aabb::from_corners(a, b).intersects(bounds)
-                && Obb::new(Aabb::new(0.0, 0.0, 1.0, 0.0), along).touches(bounds)
+            Obb::new(Aabb::new(0.0, 0.0, 1.0, 0.0), along).touches(bounds)
         };
-        (!self.figure.polygons.edges().any(crosses))
-            .then(|| self.figure.polygons.contains(bounds.min, self.figure.rule))
+        (!self.figure.any_edge(bounds, &mut crosses)).then(|| self.figure.holds(bounds.min, 0.0))
     }
 
-    pub fn make_polygon(&mut self) {
-        if let (Some(radius), true) = (self.radius, self.figure.polygons.points().is_empty()) {
+    /// The polygon, or one that stands for the point and its tolerance.
+    pub fn corners(&mut self) -> &[Point] {
+        if let (Some(radius), true) = (self.radius, self.corners.is_empty()) {
             let count = if radius > 0.0 { DISC_CORNERS } else { 1 };
-            let corners = (0..count).map(|at| {
+            self.corners.extend((0..count).map(|at| {
                 (Vec2::from_angle(TAU * f64::from(at) / f64::from(count)) * radius).to_point()
-            });
-            self.figure.polygons.push(corners, Aabb::EVERYTHING);
+            }));
         }
+        &self.corners
     }
 }

@@ -268,7 +268,6 @@ impl<'a, K> Search<'a, K> {
             match tester
                 .region
                 .side_of(ink.bounds.transform(outer).expand(ink.margin / self.pick.zoom))
-                .filter(|_| !self.pick.is_point)
             {
                 _ if ink.bounds.is_empty() => return Finding::Absent,
                 Some(true) if self.clips.is_empty() => return Finding::Picked,

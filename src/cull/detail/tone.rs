@@ -177,7 +177,7 @@ fn area(geometry: &Geometry, rule: Fill) -> f64 {
     // A signed area would cancel between contours that wind opposite ways, and the leaf would vanish.
     let bounds = geometry.bounds();
     let spacing = bounds.height() / f64::from(SCANLINES);
-    let mut crossings = SmallVec::<[(u32, f64, i32); 64]>::new();
+    let mut crossings = SmallVec::<[(u32, f64, i32); 512]>::new();
     let mut edge = |a: Point, b: Point| {
         let line = |y: f64| ((y - bounds.min.y) / spacing - 0.5).ceil() as u32;
         for row in line(a.y.min(b.y))..line(a.y.max(b.y)).min(SCANLINES) {
