@@ -1,0 +1,154 @@
+//! Ink bounds against real meshes.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use cull2d::kurbo::{Affine, Cap, PathEl};
+use cull2d::mesh::Mesh;
+use cull2d::style::Units;
+use cull2d::{Aabb, Align, Join, Shape};
+use lyon::tessellation::{self as tess, LineCap, LineJoin};
+
+use crate::support::dice::for_seeds;
+use crate::support::meshes::{self, extent, mesh, tolerance};
+use crate::support::shapes::{self, overhang};
+
+fn is_plain(shape: &Shape) -> bool {
+    shape.dashes().is_none()
+        && shape.pen().is_none_or(|pen| pen.align == Align::Center && pen.units == Units::Local)
+}
+
+#[test]
+fn no_vertex_of_a_mesh_leaves_the_ink_box() {
+    let (mut cases, mut past, mut worst) = (0, 0, 0.0_f64);
+    for_seeds(3000, |dice| {
+        let overhang = meshes::assert_within_ink(&meshes::shape(dice));
+        (cases, past, worst) = (cases + 1, past + u32::from(overhang > 0.01), worst.max(overhang));
+    });
+    println!(
+        "{past} of {cases} meshes pass the bare box by over 0.01 pixels; the most is {worst:.3}"
+    );
+}
+
+#[test]
+fn the_box_of_a_solid_shape_is_within_a_hundredth_of_its_mesh() {
+    // A stroke of up to a pixel is drawn without its joins, so those are counted apart.
+    let (mut cases, mut loose) = ([0_u32; 2], [0; 2]);
+    for_seeds(3000, |dice| {
+        let shape = meshes::shape(dice);
+        let drawn = extent(&shape, &mesh(&shape, true), false);
+        if shape.dashes().is_none()
+            && shape.pen().is_none_or(|pen| pen.align != Align::Inside)
+            && !drawn.is_empty()
+        {
+            let allowed = drawn.expand_by(drawn.size().to_vec2() * 0.01).expand(tolerance(&shape));
+            let is_hairline = shape.pen().is_some_and(|pen| {
+                pen.centered().width()
+                    * if pen.units == Units::Local { meshes::space(&shape).scale } else { 1.0 }
+                    <= 1.0
+            });
+            cases[usize::from(is_hairline)] += 1;
+            loose[usize::from(is_hairline)] +=
+                u32::from(!allowed.contains(shape.screen_bounds(Affine::IDENTITY)));
+        }
+    });
+    println!(
+        "{} of {} boxes are loose, and {} of {} for hairlines",
+        loose[0], cases[0], loose[1], cases[1]
+    );
+    assert!(loose[0] * 100 <= cases[0]);
+}
+
+fn area(mesh: &Mesh) -> f64 {
+    let corner = |index: u32| mesh.vertices[index as usize].position.map(f64::from);
+    let triangles = mesh.indices.as_chunks::<3>().0.iter().map(|triangle| triangle.map(corner));
+    triangles
+        .map(|[a, b, c]| {
+            ((b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])).abs() / 2.0
+        })
+        .sum()
+}
+
+#[test]
+fn a_mesh_that_may_not_overlap_has_the_area_of_its_stroke() {
+    let cross = cull2d::Path::polyline([
+        (-50.0, 0.0),
+        (50.0, 0.0),
+        (50.0, 50.0),
+        (0.0, 50.0),
+        (0.0, -50.0),
+    ]);
+    let shape = Shape::new(cross).stroke(cull2d::Stroke::new(10.0, cull2d::peniko::Color::BLACK));
+    assert!((area(&mesh(&shape, false)) - 2900.0).abs() < 0.01);
+    assert!((area(&mesh(&shape, true)) - 3000.0).abs() < 0.01);
+}
+
+/// The box in pixels of lyon's own stroke, at our tolerance and with SVG's miter limit.
+fn extent_by_lyon(shape: &Shape) -> Option<Aabb> {
+    let pen = shape.pen()?;
+    let narrow = |point: cull2d::kurbo::Point| lyon::math::point(point.x as f32, point.y as f32);
+    let mut path = lyon::path::Path::svg_builder();
+    for element in shapes::outline(shape.geometry()) {
+        match element {
+            PathEl::MoveTo(to) => _ = path.move_to(narrow(to)),
+            PathEl::LineTo(to) => _ = path.line_to(narrow(to)),
+            PathEl::QuadTo(a, to) => _ = path.quadratic_bezier_to(narrow(a), narrow(to)),
+            PathEl::CurveTo(a, b, to) => _ = path.cubic_bezier_to(narrow(a), narrow(b), narrow(to)),
+            PathEl::ClosePath => path.close(),
+        }
+    }
+    let mut options =
+        tess::StrokeOptions::tolerance(meshes::space(shape).tolerance(shape.geometry()) as f32)
+            .with_line_width(pen.width() as f32)
+            .with_line_cap(match pen.cap {
+                Cap::Butt => LineCap::Butt,
+                Cap::Round => LineCap::Round,
+                Cap::Square => LineCap::Square,
+            })
+            .with_line_join(match pen.join {
+                Join::Miter => LineJoin::Miter,
+                Join::MiterClip => LineJoin::MiterClip,
+                Join::Round => LineJoin::Round,
+                Join::Bevel => LineJoin::Bevel,
+            });
+    options.miter_limit = pen.miter_limit() as f32 / 2.0;
+    let mut buffers = tess::VertexBuffers::<_, u32>::new();
+    let place = |vertex: tess::StrokeVertex<'_, '_>| {
+        shape.placement()
+            * cull2d::kurbo::Point::new(vertex.position().x.into(), vertex.position().y.into())
+    };
+    tess::StrokeTessellator::new()
+        .tessellate_path(
+            &path.build(),
+            &options,
+            &mut tess::BuffersBuilder::new(&mut buffers, place),
+        )
+        .ok()?;
+    Some(Aabb::of_points(buffers.vertices))
+}
+
+#[test]
+fn the_strokes_of_lyon_leave_the_boxes_that_ours_keep_to() {
+    let mut overhangs = Vec::new();
+    for_seeds(3000, |dice| {
+        let shape = meshes::shape(dice);
+        // A few degenerate paths trip lyon's debug assertions.
+        let theirs = is_plain(&shape)
+            .then(|| catch_unwind(AssertUnwindSafe(|| extent_by_lyon(&shape))).ok()?)
+            .flatten();
+        overhangs.extend(theirs.map(|theirs| {
+            (overhang(theirs, shape.ink(Affine::IDENTITY).bounds), tolerance(&shape))
+        }));
+    });
+    let past = |limit: fn(f64) -> f64| {
+        overhangs.iter().filter(|(past, tolerance)| *past > limit(*tolerance)).count()
+    };
+    let worst = overhangs.iter().map(|case| case.0).fold(0.0, f64::max);
+    println!(
+        "of {} strokes, {} pass the box by over the tolerance, {} by over 1 pixel, {} by over 10; the most is {worst:.0}",
+        overhangs.len(),
+        past(|tolerance| tolerance),
+        past(|_| 1.0),
+        past(|_| 10.0)
+    );
+    assert!(past(|_| 1.0) > 0, "lyon's strokes would now do, and ours could go");
+}
