@@ -6,6 +6,7 @@ mod detail;
 mod explain;
 mod frame;
 mod list;
+mod observe;
 mod occlusion;
 mod steps;
 mod view;
