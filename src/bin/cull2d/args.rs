@@ -71,6 +71,10 @@ pub struct ViewArgs {
     /// none, viewport, exact or detail
     #[arg(long, value_name = "MODE", default_value = "detail", value_parser = values::mode)]
     pub cull: CullMode,
+    /// Fly the tour in this many equal steps, print the frame times and exit [default: 600]
+    #[arg(long, value_name = "FRAMES", num_args = 0..=1, require_equals = true, default_missing_value = "600",
+        value_parser = clap::value_parser!(u32).range(2..=1_000_000))]
+    pub time_tour: Option<u32>,
 }
 
 #[derive(Debug, Args)]

@@ -54,15 +54,19 @@ fn run(cli: Cli) -> Result<()> {
     }
 }
 
-/// Opens the GPU. A fault in it ends the program with one line, not a panic.
 fn open_gpu() -> Result<Headless> {
     let gpu = Headless::new()?;
-    gpu.device.on_uncaptured_error(std::sync::Arc::new(|error| {
+    exit_on_fault(&gpu.device);
+    Ok(gpu)
+}
+
+/// Makes a fault in the GPU end the program with one line, not a panic.
+fn exit_on_fault(device: &cull2d::wgpu::Device) {
+    device.on_uncaptured_error(std::sync::Arc::new(|error| {
         output::tell(format_args!(
             "the GPU failed: {}",
             error.to_string().split_whitespace().collect::<Vec<_>>().join(" ")
         ));
         std::process::exit(1);
     }));
-    Ok(gpu)
 }

@@ -18,6 +18,7 @@ use crate::values::{MODES, mode_name};
 use crate::{framing, output};
 use motion::Script;
 use runner::{Runner, Sample};
+pub use tables::{grouped, rounded};
 
 /// Untimed frames that make the meshes and compile the pipelines.
 const WARM_UP: u32 = 3;
@@ -63,9 +64,7 @@ struct Row {
 impl Row {
     fn new(name: String, mut samples: Vec<Sample>) -> Self {
         let percentile = |share: f64, time: &dyn Fn(&Sample) -> Option<f64>| {
-            let mut times: Vec<_> = samples.iter().filter_map(time).collect();
-            times.sort_by(f64::total_cmp);
-            times.get((times.len() as f64 * share) as usize).copied()
+            percentile(&mut samples.iter().filter_map(time).collect::<Vec<_>>(), share)
         };
         let median =
             |time: fn(&Sample) -> f64| percentile(0.5, &|sample| Some(time(sample))).unwrap_or(0.0);
@@ -80,6 +79,12 @@ impl Row {
         let Sample { counts, frame, .. } = samples.swap_remove(samples.len() / 2);
         Self { name, counts, frame, cull_ms, prepare_ms, cpu_ms, gpu_ms, frame_ms, frame_p99_ms }
     }
+}
+
+/// The value that this share of the values lies below. It sorts them.
+pub fn percentile(values: &mut [f64], share: f64) -> Option<f64> {
+    values.sort_unstable_by(f64::total_cmp);
+    values.get((values.len() as f64 * share) as usize).or(values.last()).copied()
 }
 
 pub fn run(args: &BenchArgs) -> Result<()> {
