@@ -17,8 +17,6 @@ mod splat;
 mod textures;
 mod uploads;
 
-use std::time::Instant;
-
 use peniko::Color;
 
 use commands::Encoder;
@@ -87,7 +85,7 @@ impl Renderer {
         list: &DrawList<'_, K>,
         host: &mut DrawHost<'_>,
     ) -> Result<&FrameStats, GpuError> {
-        self.begin();
+        self.resources.begin(&self.budgets);
         let planned = Planner::new(&mut self.resources, *list).root(self.background);
         self.finish(planned, encoder, host)
     }
@@ -102,7 +100,7 @@ impl Renderer {
         view: &mut View,
         host: &mut DrawHost<'_>,
     ) -> Result<&FrameStats, GpuError> {
-        self.begin();
+        self.resources.begin(&self.budgets);
         let (size, background) = (camera.size, self.background);
         let planned = self.resources.sheets.check_size(camera.viewport()).and_then(|()| {
             let kept = match self.kept.take() {
@@ -147,11 +145,6 @@ impl Renderer {
     /// What the prepared frame holds.
     pub fn stats(&self) -> &FrameStats {
         &self.resources.stats
-    }
-
-    fn begin(&mut self) {
-        self.resources
-            .begin(&self.budgets, self.budgets.meshing_time.map(|time| Instant::now() + time));
     }
 
     fn finish(

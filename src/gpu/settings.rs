@@ -44,8 +44,8 @@ pub struct Budgets {
     pub image_bytes: u64,
     /// Bytes of offscreen textures.
     pub layer_bytes: u64,
-    /// Once `prepare` has run this long, a shape is drawn with a mesh from another zoom, or waits
-    /// for a later frame. [`FrameStats::is_final`] then says to draw again.
+    /// This long after `prepare` first lacks a mesh, a shape is drawn with one from another zoom, or
+    /// waits for a later frame. [`FrameStats::is_final`] then says to draw again.
     pub meshing_time: Option<Duration>,
 }
 

@@ -12,7 +12,7 @@ mod shapes;
 mod surface;
 
 use std::ops::Range;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use kurbo::{Affine, Vec2};
 use peniko::Color;
@@ -57,7 +57,9 @@ pub(super) struct Resources {
     spare_draws: Vec<Vec<Draw>>,
     /// The results of closed surfaces, for the layers that wait on them. `None` is a blank one.
     pictures: Vec<Option<Picture>>,
-    deadline: Option<Instant>,
+    meshing_time: Option<Duration>,
+    /// When the frame first lacked a mesh.
+    meshing_since: Option<Instant>,
     /// A surface that holds more pixels of pictures than this is drawn so far, to free them.
     most_held_pixels: u64,
 }
@@ -84,12 +86,13 @@ impl Resources {
             surfaces: Vec::new(),
             spare_draws: Vec::new(),
             pictures: Vec::new(),
-            deadline: None,
+            meshing_time: None,
+            meshing_since: None,
             most_held_pixels: 0,
         }
     }
 
-    pub fn begin(&mut self, budgets: &Budgets, deadline: Option<Instant>) {
+    pub fn begin(&mut self, budgets: &Budgets) {
         self.sheets.begin(&mut self.textures);
         self.meshes.next_frame(budgets.mesh_bytes);
         self.textures_dropped = self.textures.next_frame(budgets.image_bytes, budgets.layer_bytes);
@@ -105,14 +108,17 @@ impl Resources {
         self.pictures.clear();
         self.stats = FrameStats { is_final: true, ..FrameStats::default() };
         // A pixel takes 4 bytes, up to 16 more while it is drawn, and some are lost to packing.
-        (self.deadline, self.most_held_pixels) = (deadline, budgets.layer_bytes / 32);
+        self.most_held_pixels = budgets.layer_bytes / 32;
+        (self.meshing_time, self.meshing_since) = (budgets.meshing_time, None);
     }
 
     /// Whether new meshes must wait for a later frame. Each frame makes a few, whatever the time.
     fn is_out_of_time(&mut self) -> bool {
         const MESHES_A_LOOK: usize = 16;
+        let Some(allowed) = self.meshing_time else { return false };
+        let since = *self.meshing_since.get_or_insert_with(Instant::now);
         if self.stats.is_final && self.stats.meshes_made % MESHES_A_LOOK == MESHES_A_LOOK - 1 {
-            self.stats.is_final = self.deadline.is_none_or(|deadline| Instant::now() <= deadline);
+            self.stats.is_final = since.elapsed() <= allowed;
         }
         !self.stats.is_final
     }
