@@ -97,7 +97,7 @@ pub const HELP: [(&str, &[(&str, &str)]); 3] = [
             ("Shift", "Add to the selection"),
             ("Alt+drag", "Only what is inside"),
             ("Drag, arrows", "Move the selection"),
-            ("Handle, , .", "Turn it"),
+            ("Handle or , .", "Turn it"),
             ("] [", "Raise, lower"),
             ("Delete", "Delete"),
             ("Esc", "Deselect"),

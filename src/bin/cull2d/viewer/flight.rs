@@ -63,7 +63,7 @@ impl Tour {
             }
         };
         let (here, there) = ((-0.25, -0.2), (0.12, 0.1));
-        let stops = vec![
+        let mut stops = vec![
             start,
             stop(here, (0.0, 0.0), 1.0, 0.0),
             stop(here, (2.0, 0.5), 0.8, 0.0),
@@ -71,9 +71,10 @@ impl Tour {
             stop(there, (0.0, 0.0), 1.0, 0.0),
             stop(there, (-1.5, 1.0), 2.0, -15.0),
             stop(there, (1.0, 2.0), 0.25, 0.0),
-            whole,
-            start,
         ];
+        // From a start that shows about everything, a stop at the whole scene would be a pause.
+        stops.extend((start.zoom > whole.zoom * 1.5).then_some(whole));
+        stops.push(start);
         Self { stops }
     }
 

@@ -3,7 +3,7 @@
 use cull2d::kurbo::Point;
 use cull2d::{Aabb, Camera, Obb};
 use egui::emath::GuiRounding;
-use egui::{Color32, Painter, Pos2, Rect, Shape, Stroke};
+use egui::{Color32, Mesh, Painter, Pos2, Rect, Shape, Stroke};
 
 /// What reaches further than this many pixels outside the picture is cut, to fit an `f32`.
 const REACH: f64 = 64.0;
@@ -37,17 +37,31 @@ impl Screen {
         self.rect.min + egui::vec2(pixel.x as f32, pixel.y as f32) / self.scale
     }
 
+    /// The points of the part of a polygon of pixels that is near the picture.
+    fn near_part(&self, corners: impl IntoIterator<Item = Point>) -> Option<Vec<Pos2>> {
+        let [width, height] = self.size().map(f64::from);
+        let near =
+            cut(corners.into_iter().collect(), Aabb::new(0.0, 0.0, width, height).expand(REACH));
+        let points: Vec<_> = near.into_iter().map(|pixel| self.to_points(pixel)).collect();
+        (points.len() > 1 && points.iter().all(|point| point.is_finite())).then_some(points)
+    }
+
     /// Paints a polygon of pixels. Only a convex one can have a fill.
     pub fn polygon(&self, corners: impl IntoIterator<Item = Point>, fill: Color32, stroke: Stroke) {
-        let [width, height] = self.size().map(f64::from);
-        let window = Aabb::new(0.0, 0.0, width, height).expand(REACH);
-        let points: Vec<_> = cut(corners.into_iter().collect(), window)
+        self.painter.extend(
+            self.near_part(corners).map(|points| Shape::convex_polygon(points, fill, stroke)),
+        );
+    }
+
+    /// Fills a convex polygon of pixels with no antialiasing, so that neighbours show no seam.
+    pub fn tile(&self, corners: impl IntoIterator<Item = Point>, fill: Color32) {
+        let mut mesh = Mesh::default();
+        self.near_part(corners)
             .into_iter()
-            .map(|pixel| self.to_points(pixel))
-            .collect();
-        if points.len() > 1 && points.iter().all(|point| point.is_finite()) {
-            self.painter.add(Shape::convex_polygon(points, fill, stroke));
-        }
+            .flatten()
+            .for_each(|point| mesh.colored_vertex(point, fill));
+        (2..mesh.vertices.len() as u32).for_each(|last| mesh.add_triangle(0, last - 1, last));
+        self.painter.add(mesh);
     }
 
     /// Paints a box of the scene, as a camera sees it.

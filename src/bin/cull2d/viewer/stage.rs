@@ -6,7 +6,7 @@ use cull2d::cull::Stats;
 use cull2d::gpu::FrameStats;
 use cull2d::kurbo::Point;
 use cull2d::peniko::Color;
-use cull2d::{Camera, CullMode};
+use cull2d::{Aabb, Camera, CullMode};
 use egui::{Align2, Color32, FontId, Rect, Sense, Stroke, Ui, vec2};
 
 use super::app::App;
@@ -23,6 +23,7 @@ use super::tools::HANDLE_RADIUS;
 /// How long a frame may spend on new meshes.
 const MESHING_TIME: Duration = Duration::from_millis(8);
 const GHOST_OPACITY: f32 = 0.2;
+const SHADE: Color32 = Color32::from_rgba_premultiplied(4, 5, 14, 64);
 /// The most that the minimap takes up, in points.
 const MINIMAP: egui::Vec2 = vec2(176.0, 124.0);
 /// How often a load is looked in on.
@@ -146,20 +147,8 @@ impl Stage {
 
     fn paint(&self, screen: &Screen, app: &App) {
         let camera = &app.navigator.camera;
-        paint_ground(
-            screen,
-            app,
-            camera,
-            if app.navigator.frozen.is_some() { GHOST_OPACITY } else { 1.0 },
-        );
-        if let (Some(frozen), Some(page)) = (app.navigator.frozen, app.document.source.page) {
-            screen.scene_box(
-                camera,
-                frozen.visible().aabb().intersection(page),
-                paper(app),
-                Stroke::NONE,
-            );
-        }
+        // Unless it is frozen, the picture holds the background itself.
+        paint_ground(screen, app, camera, app.navigator.frozen.and(app.background()));
         self.picture.paint(&screen.painter, screen.rect, 1.0);
         if let Some(frozen) = &app.navigator.frozen {
             self.ghosts.paint(&screen.painter, screen.rect, GHOST_OPACITY);
@@ -176,7 +165,7 @@ impl Stage {
         let size = egui::Vec2::from(camera.size.map(|side| side as f32)) / ui.pixels_per_point();
         let (rect, response) = ui.allocate_exact_size(size, Sense::drag());
         let screen = Screen::new(ui.painter(), rect);
-        paint_ground(&screen, app, camera, 1.0);
+        paint_ground(&screen, app, camera, app.background());
         self.minimap.paint(&screen.painter, screen.rect, 1.0);
         for (shown, color) in
             [(Some(app.navigator.camera), theme::ACCENT), (app.navigator.frozen, theme::ORANGE)]
@@ -216,23 +205,32 @@ fn draw_overview(canvas: &mut Canvas, gpu: &mut Gpu, app: &mut App, subject: Sub
     !canvas.is_draft()
 }
 
-fn paper(app: &App) -> Color32 {
-    app.background().map_or(Color32::WHITE, theme::color_of)
-}
-
-/// The desk, and an SVG's page as paper on it.
-fn paint_ground(screen: &Screen, app: &App, camera: &Camera, opacity: f32) {
+/// The desk, an SVG's page as paper on it, and a background over both.
+fn paint_ground(screen: &Screen, app: &App, camera: &Camera, background: Option<Color>) {
     screen.painter.rect_filled(screen.rect, 0.0, theme::DESK);
     if let Some(page) = app.document.source.page {
-        screen.scene_box(camera, page, paper(app).gamma_multiply(opacity), Stroke::NONE);
+        screen.scene_box(camera, page, Color32::WHITE, Stroke::NONE);
+    }
+    if let Some(color) = background {
+        screen.painter.rect_filled(screen.rect, 0.0, theme::color_of(color));
     }
 }
 
 fn paint_frozen(screen: &Screen, camera: &Camera, frozen: &Camera) {
-    for stroke in [Stroke::new(5.0, Color32::from_black_alpha(70)), Stroke::new(2.5, theme::ORANGE)]
-    {
-        screen.scene_box(camera, frozen.visible(), Color32::TRANSPARENT, stroke);
+    // A shade around the frame sets it off from a large survivor, such as a page.
+    let inside = frozen.viewport();
+    let shown = camera.visible().corners().map(|corner| frozen.to_pixels(corner));
+    let (inner, outer) = (inside.corners(), Aabb::of_points(shown).merge(inside).corners());
+    for (from, to) in [(0, 1), (1, 2), (2, 3), (3, 0)] {
+        let side = [outer[from], outer[to], inner[to], inner[from]];
+        screen.tile(side.map(|pixel| camera.to_pixels(frozen.to_scene(pixel))), SHADE);
     }
+    screen.scene_box(
+        camera,
+        frozen.visible(),
+        Color32::TRANSPARENT,
+        Stroke::new(2.5, theme::ORANGE),
+    );
     let corner = screen.to_points(camera.to_pixels(frozen.to_scene(Point::ZERO)));
     let text = screen.painter.layout_no_wrap(
         "Culling camera".into(),
