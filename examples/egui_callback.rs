@@ -94,9 +94,8 @@ fn picture(scene: &Arc<Scene<u32>>, camera: &mut Camera) -> common::Result<Pixel
     let input = egui::RawInput { screen_rect: Some(screen_rect), ..Default::default() };
     let mut output = context.run_ui(input, |ui| {
         let panel = egui::Panel::left("tools").exact_size(160.0).resizable(false);
-        panel
-            .show_separator_line(false)
-            .show(ui, |ui| ui.label(format!("{} leaves", scene.leaf_count())));
+        let zoom = egui::Slider::new(&mut camera.zoom, 0.01..=10.0).logarithmic(true);
+        panel.show_separator_line(false).show(ui, |ui| ui.add(zoom.show_value(false)));
         egui::CentralPanel::no_frame().show(ui, |ui| scene_widget(ui, scene, camera));
     });
 

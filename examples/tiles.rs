@@ -23,11 +23,11 @@ fn tile(
 
 fn main() -> common::Result {
     let scene = Recipe::new(Kind::Canvas, 20_000).build();
-    // Four thousand million pixels, of which only the tiles that are asked for are drawn.
-    let camera = Camera::fit(scene.bounds(), [256 * SIDE; 2]);
+    // 67 million pixels, of which only the tiles that are asked for are drawn.
+    let camera = Camera::fit(scene.bounds(), [32 * SIDE; 2]);
     let (mut gpu, mut view) = (Headless::new()?, View::new());
     gpu.renderer.background = Color::WHITE;
-    for [column, row] in [[127, 127], [128, 127], [127, 128], [128, 128]] {
+    for [column, row] in [[10, 10], [11, 10], [10, 11], [11, 11]] {
         let tile = tile(&mut gpu, &scene, &camera, &mut view, [column, row])?;
         common::save(&format!("tile-{column}-{row}.png"), tile.size, &tile.data)?;
     }
