@@ -23,7 +23,7 @@ use super::{Result, SIZE};
 use crate::{Options, race::Outcome, report::Report};
 
 const SCENES: [&str; 4] =
-    ["gen:scatter:100000", "gen:canvas:100000", "gen:map:100000", "gen:stack:10000"];
+    ["gen:scatter:100000", "gen:canvas:100000", "gen:map:100000", "gen:stack:3000"];
 const VISIBLE_PERCENT: [f64; 4] = [0.1, 1.0, 10.0, 100.0];
 
 #[derive(Clone, Copy)]
