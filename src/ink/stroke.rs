@@ -55,6 +55,7 @@ pub(super) fn bounds_between(
         half_width,
         transform: after,
         disc,
+        dot_axis: before.vector(Vec2::new(1.0, 0.0)).normalize(),
         bounds: Aabb::EMPTY,
         doubtful: Aabb::EMPTY,
     };
@@ -84,6 +85,8 @@ struct Extent<'a> {
     transform: Affine,
     /// The half extents of the transformed pen.
     disc: Vec2,
+    /// The direction of the geometry's own x axis, which a contour that goes nowhere takes.
+    dot_axis: Vec2,
     /// What the stroke is known to reach.
     bounds: Aabb,
     /// What parts of curves that were halved no further might reach.
@@ -148,14 +151,21 @@ impl Extent<'_> {
             }
             first.get_or_insert((segment.start(), leaving));
         }
-        let along_x = Vec2::new(1.0, 0.0);
-        let ((start, leaving), arriving) =
-            (first.unwrap_or((end, along_x)), last.unwrap_or(along_x));
-        if closed && first.is_some() {
-            self.join(start, arriving, leaving);
-        } else {
-            self.cap(start, -leaving);
-            self.cap(end, arriving);
+        match first.zip(last) {
+            Some(((start, leaving), arriving)) if closed => self.join(start, arriving, leaving),
+            Some(((start, leaving), arriving)) => {
+                self.cap(start, -leaving);
+                self.cap(end, arriving);
+            }
+            // A dot in pixels lies along its own x axis or, if stroked on the screen, along the screen's.
+            None => {
+                for axis in
+                    [Vec2::new(1.0, 0.0), self.dot_axis].into_iter().filter(|axis| axis.is_finite())
+                {
+                    self.cap(end, -axis);
+                    self.cap(end, axis);
+                }
+            }
         }
     }
 

@@ -113,7 +113,9 @@ impl StrokeStyle<'_> {
 
 /// The centred stroke that paints what an inside or outside one does, for the shapes that have one.
 pub fn centered_equivalent(geometry: &Geometry, pen: &Pen) -> Option<(Geometry, Pen)> {
-    let (rect, radius) = geometry.round_rect_parts().filter(|_| pen.units == Units::Local)?;
+    let (rect, radius) = geometry
+        .round_rect_parts()
+        .filter(|(rect, _)| pen.units == Units::Local && rect.area() > 0.0)?;
     let (half_width, mut centered) = (pen.width() / 2.0, Pen::new(pen.width()));
     centered.cap = pen.cap;
     let is_square = matches!(pen.join, Join::Miter | Join::MiterClip)

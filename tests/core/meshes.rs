@@ -58,6 +58,23 @@ fn the_box_of_a_solid_shape_is_within_a_hundredth_of_its_mesh() {
     assert!(loose[0] * 100 <= cases[0]);
 }
 
+#[test]
+fn a_square_dot_in_pixels_keeps_to_its_box_when_turned() {
+    let stroke =
+        cull2d::Stroke::new(20.0, cull2d::peniko::Color::BLACK).cap(Cap::Square).in_pixels();
+    let dot = Shape::new(cull2d::Path::polyline([(1.0, 1.0); 2])).stroke(stroke);
+    assert!(meshes::assert_within_ink(&dot.transform(Affine::rotate(0.7))) < 0.01);
+}
+
+#[test]
+fn the_outside_stroke_of_a_flat_rectangle_has_no_square_corners() {
+    let stroke = cull2d::Stroke::new(20.0, cull2d::peniko::Color::BLACK).align(Align::Outside);
+    assert!(
+        meshes::assert_within_ink(&Shape::new(Aabb::new(0.0, 0.0, 90.0, 0.0)).stroke(stroke))
+            < 0.01
+    );
+}
+
 fn area(mesh: &Mesh) -> f64 {
     let corner = |index: u32| mesh.vertices[index as usize].position.map(f64::from);
     let triangles = mesh.indices.as_chunks::<3>().0.iter().map(|triangle| triangle.map(corner));
