@@ -38,3 +38,11 @@ type HashSet<T> = std::collections::HashSet<T, foldhash::fast::FixedState>;
 #[cfg(all(doctest, feature = "gpu"))]
 #[doc = include_str!("../docs/embedding.md")]
 struct EmbeddingGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/bounds.md")]
+struct BoundsGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/scene.md")]
+struct SceneGuide;

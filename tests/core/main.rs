@@ -5,6 +5,7 @@
 mod cutting;
 mod depth;
 mod detail;
+mod figure;
 mod geometry;
 mod ink;
 #[cfg(feature = "mesh")]
