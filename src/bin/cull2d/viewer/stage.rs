@@ -22,8 +22,8 @@ use super::tools::HANDLE_RADIUS;
 
 /// How long a frame may spend on new meshes.
 const MESHING_TIME: Duration = Duration::from_millis(8);
-const GHOST_OPACITY: f32 = 0.2;
-const SHADE: Color32 = Color32::from_rgba_premultiplied(4, 5, 14, 64);
+const GHOST_OPACITY: f32 = 0.24;
+const SHADE: Color32 = Color32::from_rgba_premultiplied(3, 4, 12, 40);
 /// The most that the minimap takes up, in points.
 const MINIMAP: egui::Vec2 = vec2(176.0, 124.0);
 /// How often a load is looked in on.
