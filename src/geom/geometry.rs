@@ -216,6 +216,10 @@ impl Geometry {
                 }
             }
         }
+        // A gap of one rounding step would be closed by a line at any angle, and so get miters.
+        if let [first, .., Segment::Arc([.., end], _)] = &mut segments[..] {
+            *end = first.start();
+        }
         let contour =
             [Contour { segments: 0..segments.len(), closed: !matches!(self, Self::Line(..)) }];
         read(Contours { segments: &segments, list: &contour[..segments.len().min(1)] })

@@ -227,6 +227,19 @@ fn the_shapes_of_kurbo_keep_their_area_and_bounds() {
 }
 
 #[test]
+fn a_round_outline_closes_without_a_sliver() {
+    for_seeds(500, |dice| {
+        let rect = shapes::aabb(dice, 9.0);
+        for geometry in [Geometry::Ellipse(rect), Geometry::round_rect(rect, 99.0)] {
+            let chord = |segment: kurbo::PathSeg| {
+                kurbo::ParamCurve::start(&segment).distance(kurbo::ParamCurve::end(&segment))
+            };
+            assert!(geometry.to_path(0.1).segments().map(chord).all(|length: f64| length > 1e-9));
+        }
+    });
+}
+
+#[test]
 fn boxes_convert_both_ways() {
     let aabb = Aabb::from_xywh(5.0, 2.0, -4.0, 0.5);
     assert_eq!(
