@@ -25,14 +25,10 @@ struct Cuts {
     @location(6) cell: vec4f,
 }
 
-struct Paint {
+struct ImagePaint {
+    // From pixels to texels; then that map's translation, and the mip level.
     @location(7) axes: vec4f,
-    // The map's translation; then the position and number of the stops, or an image's mip level.
     @location(8) origin: vec4f,
-    // The two radii and the distance between the centres, or the two angles.
-    @location(9) form: vec4f,
-    // How it extends (pad, repeat, reflect), and whether stops mix premultiplied.
-    @location(10) mixing: vec4f,
 }
 
 struct Placed {
@@ -115,7 +111,7 @@ fn cut_fragment(in: Cut) -> @location(0) vec4f {
 
 struct Painted {
     @builtin(position) clip: vec4f,
-    // The opacity, the clip's radius, and the paint's `mixing`.
+    // The opacity, the clip's radius, and how a gradient extends and mixes.
     @location(0) @interpolate(flat) style: vec4f,
     @location(1) position: vec2f,
     @location(2) @interpolate(flat) clip_axes: vec4f,
@@ -123,16 +119,40 @@ struct Painted {
     @location(4) @interpolate(flat) cell_axes: vec4f,
     @location(5) @interpolate(flat) cell: vec4f,
     @location(6) @interpolate(flat) axes: vec4f,
+    // The map's translation; then the position and number of the stops, or an image's mip level.
     @location(7) @interpolate(flat) origin: vec4f,
     @location(8) @interpolate(flat) form: vec4f,
 }
 
+fn painted(placed: Placed, at: Placement, cuts: Cuts, mixing: vec2f, axes: vec4f, origin: vec4f, form: vec4f) -> Painted {
+    let style = vec4f(placed.color.a, at.style.y, mixing);
+    return Painted(to_clip(placed.position, at.place), style, placed.position, cuts.clip_axes, cuts.clip_edges, cuts.cell_axes, cuts.cell, axes, origin, form);
+}
+
 @vertex
-fn painted_vertex(vertex: Vertex, at: Placement, cuts: Cuts, paint: Paint) -> Painted {
-    let placed = place_vertex(vertex, at);
-    let clip = to_clip(placed.position, at.place);
-    let style = vec4f(placed.color.a, at.style.y, paint.mixing.xy);
-    return Painted(clip, style, placed.position, cuts.clip_axes, cuts.clip_edges, cuts.cell_axes, cuts.cell, paint.axes, paint.origin, paint.form);
+fn image_vertex(vertex: Vertex, at: Placement, cuts: Cuts, image: ImagePaint) -> Painted {
+    return painted(place_vertex(vertex, at), at, cuts, vec2f(0.0), image.axes, image.origin, vec4f(0.0));
+}
+
+fn four_numbers(start: u32) -> vec4f {
+    return bitcast<vec4f>(vec4u(data[start], data[start + 1u], data[start + 2u], data[start + 3u]));
+}
+
+// `data` is the mesh's own page here, and a vertex's colour is the place of its gradient there.
+// `GradientRecord` in src/gpu/plan/paints.rs has the layout.
+@vertex
+fn gradient_vertex(vertex: Vertex, at: Placement, cuts: Cuts) -> Painted {
+    const WORDS_A_VERTEX = 5u;
+    let start = (pack4x8unorm(vertex.color) & 0xffffffu) * WORDS_A_VERTEX;
+    let own = four_numbers(start);
+    let origin = four_numbers(start + 4u);
+    let form = four_numbers(start + 8u);
+    // From pixels back to the mesh, and on to the gradient.
+    let m = at.linear;
+    let back = vec4f(m.w, -m.y, -m.z, m.x) / (m.x * m.w - m.y * m.z);
+    let axes = vec4f(apply(own, back.xy), apply(own, back.zw));
+    let shift = origin.xy - apply(axes, at.style.zw);
+    return painted(place_vertex(vertex, at), at, cuts, origin.zw, axes, vec4f(shift, f32(start + 12u), form.w), form);
 }
 
 // The last circle through the point, of those from radius form.x at the origin to form.y at
@@ -213,7 +233,7 @@ fn painted_fragment(in: Painted) -> @location(0) vec4f {
             const TURN = 6.283185307;
             found.x = (fract(atan2(at.y, at.x) / TURN) * TURN - in.form.x) / (in.form.y - in.form.x);
         }
-        color = gradient(found.x, u32(in.origin.z) * 2u, u32(in.origin.w), in.style.zw) * found.y;
+        color = gradient(found.x, u32(in.origin.z), u32(in.origin.w), in.style.zw) * found.y;
     } else if PAINT == 3u {
         color = texel(at);
     } else if PAINT == 4u {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use kurbo::Affine;
 
-use super::meshes::PageId;
+use super::meshes::{Page, PageId};
 use super::pipelines::{Pipelines, Program};
 use super::plan::Resources;
 use super::sheets::{Pass, Source};
@@ -159,12 +159,7 @@ impl Encoder {
         )?;
         let data_limit =
             frame.limits.max_storage_buffer_binding_size.min(frame.limits.max_buffer_size);
-        if write(
-            &mut self.data,
-            bytemuck::cast_slice(&frame.data),
-            data_limit,
-            "gradient stops and stand-ins",
-        )? {
+        if write(&mut self.data, bytemuck::cast_slice(&frame.data), data_limit, "stand-ins")? {
             self.data_group =
                 bind(&self.device, &self.pipelines.data_layout, [self.data.as_entire_binding()]);
         }
@@ -271,6 +266,19 @@ impl Encoder {
         }
     }
 
+    fn page_group<'a>(&self, page: &'a Page, frame: &Resources) -> &'a wgpu::BindGroup {
+        // A page that is too large to bind whole has one mesh, whose gradient comes first.
+        let size = wgpu::BufferSize::new(
+            page.vertices.size().min(frame.limits.max_storage_buffer_binding_size & !3),
+        );
+        let binding = wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+            buffer: &page.vertices,
+            offset: 0,
+            size,
+        });
+        page.as_data.get_or_init(|| bind(&self.device, &self.pipelines.data_layout, [binding]))
+    }
+
     pub fn draw_root(
         &self,
         pass: &mut wgpu::RenderPass<'_>,
@@ -289,17 +297,31 @@ impl Encoder {
         host: &mut DrawHost<'_>,
     ) {
         // What the pass has bound. The host may change any of it.
-        let (mut program, mut inputs, mut page) = (None, None, None);
+        let (mut program, mut inputs, mut page, mut data) = (None, None, None, None);
         for draw in &frame.sheets.draws[draws] {
             match draw.call {
                 Call::Scissor([x, y, width, height]) => pass.set_scissor_rect(x, y, width, height),
                 Call::Host(leaf) => {
                     host(pass, &HostLeaf { target, ..frame.host_leaves[leaf] });
-                    (program, inputs, page) = (None, None, None);
+                    (program, inputs, page, data) = (None, None, None, None);
                 }
                 Call::Mesh(..) | Call::Quads(_) => {
+                    let needed_data = match (&draw.call, draw.program) {
+                        (Call::Mesh(id, _), Program::Painted(kind)) if kind.is_gradient() => {
+                            Some(*id)
+                        }
+                        (_, Program::StandIns) => None,
+                        _ => data.flatten(),
+                    };
+                    if data.replace(needed_data) != Some(needed_data) {
+                        let page = needed_data.and_then(|id| frame.meshes.page(id));
+                        pass.set_bind_group(
+                            0,
+                            page.map_or(&self.data_group, |page| self.page_group(page, frame)),
+                            &[],
+                        );
+                    }
                     if program.is_none() {
-                        pass.set_bind_group(0, &self.data_group, &[]);
                         pass.set_vertex_buffer(0, self.params.slice(..));
                     }
                     if program.replace(draw.program) != Some(draw.program) {

@@ -5,10 +5,13 @@
 
 use std::num::NonZeroU64;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use kurbo::Point;
 
 use super::GpuError;
+use super::pipelines::PaintKind;
+use super::plan::GradientRecord;
 use crate::mesh::{Mesh, Vertex};
 use crate::{HashMap, NodeId};
 
@@ -30,7 +33,7 @@ pub(super) struct MeshKey {
 /// Which of a node's meshes it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum MeshForm {
-    /// A solid fill and stroke together.
+    /// A solid fill and stroke together, or just one of them with a gradient.
     Whole,
     /// The same, of a shape whose shadows are too small to draw.
     Unshadowed,
@@ -61,6 +64,8 @@ pub(super) struct Resident {
     pub first: u32,
     pub count: u32,
     pub origin: Point,
+    /// The kind of the gradient that it carries.
+    pub gradient: Option<PaintKind>,
 }
 
 /// A page's position, and a number that tells it from earlier ones there.
@@ -71,6 +76,8 @@ pub(super) struct PageId(u16, u32);
 pub(super) struct Page {
     pub vertices: wgpu::Buffer,
     pub indices: wgpu::Buffer,
+    /// Binds the vertices as data, for the gradients among them.
+    pub as_data: OnceLock<wgpu::BindGroup>,
     serial: u32,
     last_used: u64,
     /// How many indices the frame that last used it drew.
@@ -192,9 +199,23 @@ impl Meshes {
     }
 
     /// Finds a mesh room. It reaches the GPU with [`Self::upload`].
-    pub fn add(&mut self, mesh: &Mesh, origin: Point) -> Result<Resident, GpuError> {
+    pub fn add(
+        &mut self,
+        mesh: &Mesh,
+        origin: Point,
+        gradient: Option<&GradientRecord>,
+    ) -> Result<Resident, GpuError> {
+        // A gradient lies before its mesh, as vertices that no triangle has.
+        let words =
+            gradient.map_or(&[][..], |gradient| &gradient.words).chunks(size_of::<Vertex>() / 4);
+        let header = words.map(|words| {
+            bytemuck::cast::<[u32; 5], Vertex>(std::array::from_fn(|at| {
+                words.get(at).copied().unwrap_or(0)
+            }))
+        });
         // An empty mesh takes some room too, so that eviction also bounds the keys of those.
-        let needed = [mesh.vertices.len().max(4) as u64, mesh.indices.len() as u64];
+        let needed =
+            [(header.len() + mesh.vertices.len().max(4)) as u64, mesh.indices.len() as u64];
         let used = |sent: [u64; 2], waiting: &Mesh| {
             [sent[0] + waiting.vertices.len() as u64, sent[1] + waiting.indices.len() as u64]
         };
@@ -209,14 +230,30 @@ impl Meshes {
             Some(open) => open,
             None => self.open_page(needed)?,
         };
-        let [base, first] = used(sent, &self.waiting).map(|count| count as u32);
-        self.waiting.vertices.extend_from_slice(&mesh.vertices);
-        self.waiting.vertices.resize(
-            self.waiting.vertices.len() + needed[0] as usize - mesh.vertices.len(),
-            bytemuck::Zeroable::zeroed(),
-        );
+        let [start, first] = used(sent, &self.waiting).map(|count| count as u32);
+        let (base, end) =
+            (start + header.len() as u32, self.waiting.vertices.len() + needed[0] as usize);
+        self.waiting.vertices.extend(header);
+        if gradient.is_some() {
+            let [low, middle, high, _] = start.to_le_bytes();
+            self.waiting.vertices.extend(
+                mesh.vertices.iter().map(|vertex| Vertex {
+                    color: [low, middle, high, vertex.color[3]],
+                    ..*vertex
+                }),
+            );
+        } else {
+            self.waiting.vertices.extend_from_slice(&mesh.vertices);
+        }
+        self.waiting.vertices.resize(end, bytemuck::Zeroable::zeroed());
         self.waiting.indices.extend(mesh.indices.iter().map(|index| base + index));
-        Ok(Resident { page, first, count: mesh.indices.len() as u32, origin })
+        Ok(Resident {
+            page,
+            first,
+            count: mesh.indices.len() as u32,
+            origin,
+            gradient: gradient.map(|gradient| gradient.kind),
+        })
     }
 
     fn open_page(&mut self, needed: [u64; 2]) -> Result<(PageId, [u64; 2]), GpuError> {
@@ -240,7 +277,7 @@ impl Meshes {
             })
         };
         let (vertices, indices) = (
-            buffer(sizes[0], wgpu::BufferUsages::VERTEX),
+            buffer(sizes[0], wgpu::BufferUsages::VERTEX | wgpu::BufferUsages::STORAGE),
             buffer(sizes[1], wgpu::BufferUsages::INDEX),
         );
         self.pages_made = self.pages_made.wrapping_add(1);
@@ -248,6 +285,7 @@ impl Meshes {
         self.pages[at] = Some(Page {
             vertices,
             indices,
+            as_data: OnceLock::new(),
             serial: self.pages_made,
             last_used: self.frame,
             drawn: 0,

@@ -24,6 +24,12 @@ pub(super) enum PaintKind {
     Bicubic,
 }
 
+impl PaintKind {
+    pub fn is_gradient(self) -> bool {
+        matches!(self, Self::Linear | Self::Radial | Self::Sweep)
+    }
+}
+
 /// What is done with one or two pictures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum PictureOp {
@@ -54,7 +60,7 @@ impl Program {
         match self {
             Self::Plain => Some(3),
             Self::Cut => Some(7),
-            Self::Painted(_) => Some(11),
+            Self::Painted(kind) => Some(if kind.is_gradient() { 7 } else { 9 }),
             _ => None,
         }
     }
@@ -64,7 +70,10 @@ impl Program {
         match self {
             Self::Plain => ["plain_vertex", "plain_fragment"],
             Self::Cut => ["cut_vertex", "cut_fragment"],
-            Self::Painted(_) => ["painted_vertex", "painted_fragment"],
+            Self::Painted(kind) => [
+                if kind.is_gradient() { "gradient_vertex" } else { "image_vertex" },
+                "painted_fragment",
+            ],
             Self::StandIns => ["tile_vertex", "tile_fragment"],
             Self::Solid => quad("solid_fragment"),
             Self::Shadow => quad("shadow_fragment"),

@@ -77,23 +77,29 @@ impl Uploads {
     }
 }
 
-/// The next mip level. With an odd side, some of its pixels are means of three.
+/// The next mip level. With an odd side, its last pixels are means of three.
 fn halve(pixels: &[[u8; 4]], size: [u32; 2]) -> (Vec<[u8; 4]>, [u32; 2]) {
     let half = size.map(|side| (side / 2).max(1));
     let ([width, height], [columns, rows]) =
         (size.map(|side| side as usize), half.map(|side| side as usize));
-    let mean = |at: usize| {
-        let (x, y) = (at % columns, at / columns);
-        let (mut sum, mut count) = ([0_u32; 4], 0);
-        for row in y * height / rows..(y + 1) * height / rows {
-            for pixel in &pixels[row * width..][x * width / columns..(x + 1) * width / columns] {
-                (sum, count) = (
-                    std::array::from_fn(|channel| sum[channel] + u32::from(pixel[channel])),
-                    count + 1,
-                );
-            }
-        }
-        sum.map(|sum| ((sum + count / 2) / count) as u8)
+    // Four 16-bit sums in one word.
+    let spread = |pixel: &[u8; 4]| bytemuck::cast::<[u16; 4], u64>(pixel.map(u16::from));
+    let span = |at: usize, count: usize, length: usize| {
+        2 * at..if at + 1 == count { length } else { 2 * at + 2 }
     };
-    ((0..columns * rows).map(mean).collect(), half)
+    let mut halved = Vec::with_capacity(columns * rows);
+    for y in 0..rows {
+        let band = &pixels[span(y, rows, height).start * width..span(y, rows, height).end * width];
+        halved.extend((0..columns).map(|x| {
+            let sum: u64 = band
+                .chunks_exact(width)
+                .flat_map(|row| &row[span(x, columns, width)])
+                .map(spread)
+                .sum();
+            let count = (span(x, columns, width).len() * span(y, rows, height).len()) as u16;
+            bytemuck::cast::<u64, [u16; 4]>(sum)
+                .map(|sum| if count == 4 { (sum + 2) / 4 } else { (sum + count / 2) / count } as u8)
+        }));
+    }
+    (halved, half)
 }

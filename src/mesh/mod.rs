@@ -10,7 +10,8 @@ use kurbo::{Affine, Point, Vec2};
 use lyon::math::point;
 use lyon::path::PathEvent;
 use lyon::tessellation::{
-    BuffersBuilder, FillOptions, FillRule, FillTessellator, FillVertex, TessellationError,
+    BuffersBuilder, FillOptions, FillRule, FillTessellator, FillVertex, Orientation,
+    TessellationError,
 };
 use peniko::Fill;
 use peniko::color::Rgba8;
@@ -375,11 +376,15 @@ fn fill_polygons(
             close: true,
         }])
     });
-    let options = FillOptions::tolerance(0.01).with_fill_rule(if rule == Fill::NonZero {
-        FillRule::NonZero
+    // A sweep along a line of text crosses a few edges at a time; one down it crosses them all.
+    let sweep = if bounds.width() > bounds.height() {
+        Orientation::Horizontal
     } else {
-        FillRule::EvenOdd
-    });
+        Orientation::Vertical
+    };
+    let options = FillOptions::tolerance(0.01)
+        .with_sweep_orientation(sweep)
+        .with_fill_rule(if rule == Fill::NonZero { FillRule::NonZero } else { FillRule::EvenOdd });
     let vertex = |vertex: FillVertex<'_>| {
         Vertex::at(
             Point::new(vertex.position().x.into(), vertex.position().y.into()) + center,

@@ -7,7 +7,7 @@ use resvg::tiny_skia::PathSegment;
 
 use super::usvg;
 use crate::geom::{AffineExt, Segment};
-use crate::{Aabb, Geometry, Join, Paint, Path, Shape, Stroke};
+use crate::{Aabb, Geometry, Join, Obb, Paint, Path, Shape, Stroke};
 
 /// How far along its tangents a cubic's handles go to make a quarter ellipse.
 const KAPPA: f64 = 0.552_284_749_8;
@@ -40,12 +40,19 @@ pub(super) fn has_pattern(path: &usvg::Path) -> bool {
     { paints }.any(|paint| matches!(paint, usvg::Paint::Pattern(_)))
 }
 
-/// The path under a transform that does not move its strokes' joins, with its paints.
+/// The path under a transform, with its paints.
 pub(super) fn shape(path: &usvg::Path, transform: Affine) -> Shape {
-    // Points moved now let siblings share draw calls. A turn stays apart, for its oriented box.
-    let is_baked = transform.keeps_axes()
-        && (path.stroke().is_none() || transform.keeps_angles())
-        && transform.determinant() != 0.0;
+    // Points that are moved now let siblings share draw calls. A turned shape keeps its transform
+    // if its oriented box is much the tighter, or if it is a rectangle or an ellipse.
+    let gains_by_its_turn = || {
+        let turned = Obb::new(aabb(path.data().bounds()), transform);
+        turned.area() < turned.aabb().area() / 3.0
+            || recognise(&outline(path, Affine::IDENTITY), false).is_some()
+    };
+    let keeps_stroke = path.stroke().is_none() || transform.keeps_angles();
+    let is_baked = keeps_stroke
+        && transform.determinant() != 0.0
+        && (transform.keeps_axes() || !gains_by_its_turn());
     let (baked, kept) =
         if is_baked { (transform, Affine::IDENTITY) } else { (Affine::IDENTITY, transform) };
     painted(path, baked, |source, opacity| paint(source, opacity, baked)).transform(kept)

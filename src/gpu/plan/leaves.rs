@@ -99,7 +99,12 @@ impl<K> Planner<'_, K> {
                     params
                 }
             };
-            self.frame.draw_mesh(program, params, 0, &resident);
+            self.frame.draw_mesh(
+                resident.gradient.map_or(program, Program::Painted),
+                params,
+                0,
+                &resident,
+            );
         }
         Ok(leaves.len())
     }
@@ -166,7 +171,7 @@ impl<K> Planner<'_, K> {
         let cluster =
             Cluster::of_leaf(node, to_mesh.linear() * node.stored.transform().linear().inverse());
         let side = (cluster.size[0] * cluster.size[1]).max(cluster.ink[3]).sqrt();
-        self.make_mesh(key.node, space.origin, |_, mesh| {
+        self.make_mesh(key.node, &space, None, |_, mesh| {
             mesh::dot(to_mesh * bounds.center(), side.into(), cluster.color().to_rgba8(), mesh);
             Ok(())
         })

@@ -30,6 +30,7 @@ use crate::cull::{Op, span};
 use crate::mesh::{Mesh, Tessellator};
 use crate::{Aabb, Camera, DrawList};
 use layers::Finish;
+pub(super) use paints::GradientRecord;
 use picture::{Picture, far_origin};
 use shapes::Part;
 use surface::Surface;
@@ -41,7 +42,7 @@ pub(super) struct Resources {
     pub textures: Textures,
     pub sheets: Sheets,
     pub params: Vec<Params>,
-    /// Gradient stops and tiles of stand-ins.
+    /// Tiles of stand-ins.
     pub data: Vec<u32>,
     pub inputs: Vec<Inputs>,
     pub host_leaves: Vec<HostLeaf>,

@@ -2,6 +2,7 @@
 
 use kurbo::{Affine, Vec2};
 use peniko::{Extend, GradientKind, ImageQuality};
+use smallvec::SmallVec;
 
 use super::{Context, Planner, Resources};
 use crate::geom::AffineExt;
@@ -10,36 +11,28 @@ use crate::gpu::params::{Params, edges, linear, pair, row};
 use crate::gpu::pipelines::{PaintKind, Program};
 use crate::gpu::sheets::Source;
 use crate::ink::BLUR_REACH;
+use crate::mesh::MeshSpace;
 use crate::style::{Gradient, Image};
-use crate::{Aabb, Effect, Paint, Shape};
+use crate::{Aabb, Effect, Shape};
 
 /// A shadow is at least this soft, in pixels, which antialiases it within the margin of its box.
 const SHARPEST_SHADOW: f64 = 0.3;
 
-impl Resources {
-    /// Fills in a paint's rows, and returns its kind, unless it is solid, and its textures. `None`
-    /// if its transform flattens it. `to_shape` leads from pixels to the shape's space.
-    pub(super) fn paint(
-        &mut self,
-        paint: &Paint,
-        to_shape: Affine,
-        params: &mut Params,
-    ) -> Option<(Option<PaintKind>, u32)> {
-        match paint {
-            Paint::Solid(_) => Some((None, 0)),
-            Paint::Gradient(gradient) => Some((
-                Some(self.gradient(gradient, gradient.transform.invert()? * to_shape, params)),
-                0,
-            )),
-            Paint::Image(image) => {
-                let (kind, source) =
-                    self.image(image, image.transform.invert()? * to_shape, params);
-                Some((Some(kind), self.keep_inputs([Some(source), None])))
-            }
-        }
-    }
+/// A gradient as its mesh carries it, so that meshes with different ones share a draw call.
+#[derive(Debug)]
+pub(in crate::gpu) struct GradientRecord {
+    pub kind: PaintKind,
+    /// The map from the mesh's space to the gradient's; its translation, how it extends and whether
+    /// it mixes premultiplied; its radii and the distance between its centres, or its angles; the
+    /// number of stops; and then each stop's offset and colour.
+    pub words: SmallVec<[u32; 24]>,
+}
 
-    fn gradient(&mut self, gradient: &Gradient, to_own: Affine, params: &mut Params) -> PaintKind {
+impl GradientRecord {
+    /// `None` if its transform flattens it.
+    pub(super) fn new(gradient: &Gradient, space: &MeshSpace) -> Option<Self> {
+        let to_own = (gradient.transform.invert()? * Affine::translate(space.origin.to_vec2()))
+            .pre_scale(space.scale.recip());
         // To a space where the gradient starts at the origin and runs along x, with this as its unit.
         let along = |start: kurbo::Point, direction: Vec2, unit: f64| {
             let Vec2 { x, y } =
@@ -78,24 +71,34 @@ impl Resources {
         let stops = &gradient.stops[if is_point { gradient.stops.len() - 1 } else { 0 }..];
         let (kind, map) =
             if is_point { (PaintKind::Linear, Affine::IDENTITY) } else { (kind, map) };
-        let first = self.data.len() / 2;
-        self.data.extend(stops.iter().flat_map(|(offset, color)| {
-            [offset.to_bits(), u32::from_le_bytes(color.to_rgba8().to_u8_array())]
-        }));
         let extend = match gradient.extend {
             Extend::Pad => 0.0,
             Extend::Repeat => 1.0,
             Extend::Reflect => 2.0,
         };
-        let origin = pair(map.translation(), Vec2::new(first as f64, stops.len() as f64));
-        params.set(
-            7,
-            [linear(map), origin, form, [extend, f32::from(gradient.premultiplied), 0.0, 0.0]],
-        );
-        kind
+        let origin =
+            pair(map.translation(), Vec2::new(extend, f64::from(u8::from(gradient.premultiplied))));
+        let numbers = [linear(map), origin, [form[0], form[1], form[2], stops.len() as f32]]
+            .into_iter()
+            .flatten()
+            .map(f32::to_bits);
+        let stops = stops.iter().flat_map(|(offset, color)| {
+            [offset.to_bits(), u32::from_le_bytes(color.to_rgba8().to_u8_array())]
+        });
+        Some(Self { kind, words: numbers.chain(stops).collect() })
     }
+}
 
-    fn image(&mut self, image: &Image, to_own: Affine, params: &mut Params) -> (PaintKind, Source) {
+impl Resources {
+    /// Fills in an image's rows, and returns its kind and its textures. `None` if its transform
+    /// flattens it. `to_shape` leads from pixels to the shape's space.
+    pub(super) fn image(
+        &mut self,
+        image: &Image,
+        to_shape: Affine,
+        params: &mut Params,
+    ) -> Option<(PaintKind, u32)> {
+        let to_own = image.transform.invert()? * to_shape;
         let id = self.uploads.image(image, &mut self.textures);
         let texture = self.textures.view(id).texture();
         let map = to_own.then_scale_non_uniform(
@@ -110,7 +113,7 @@ impl Resources {
             ImageQuality::High if level < -0.5 - 1e-6 => PaintKind::Bicubic,
             _ => PaintKind::Smooth,
         };
-        (kind, Source::Texture(id))
+        Some((kind, self.keep_inputs([Some(Source::Texture(id)), None])))
     }
 }
 

@@ -4,7 +4,7 @@ use kurbo::{Affine, Point, Vec2};
 use peniko::color::Rgba8;
 
 use super::layers::{Cutting, Layer, Subject};
-use super::{Context, Job, Placed, Planner};
+use super::{Context, GradientRecord, Job, Placed, Planner};
 use crate::geom::AffineExt;
 use crate::gpu::GpuError;
 use crate::gpu::meshes::{MeshForm, MeshKey, Resident, Variant};
@@ -102,9 +102,14 @@ fn stroke_style<'a>(
     }
 }
 
-/// Whether one mesh of solid colours draws the shape, without its effects, at this step and under a transform that keeps angles.
+/// Whether one mesh draws the shape, without its effects, at this step and under a transform that keeps angles.
 pub(super) fn is_plain(shape: &Shape, step: Step) -> bool {
-    let is_solid = |paint: Option<Paint>| matches!(paint, None | Some(Paint::Solid(_)));
+    let has_one_program = matches!(
+        (shape.fill_paint(), shape.stroke_paint()),
+        (None | Some(Paint::Solid(_)), None | Some(Paint::Solid(_)))
+            | (Some(Paint::Gradient(_)), None)
+            | (None, Some(Paint::Gradient(_)))
+    );
     let has_plain_stroke = || {
         let stroke = shape.pen().zip(shape.stroke_paint());
         stroke.is_none_or(|(pen, paint)| {
@@ -113,10 +118,7 @@ pub(super) fn is_plain(shape: &Shape, step: Step) -> bool {
         })
     };
 
-    is_solid(shape.fill_paint())
-        && is_solid(shape.stroke_paint())
-        && has_plain_stroke()
-        && !step.needs_chunks(shape.painted_quickly())
+    has_one_program && has_plain_stroke() && !step.needs_chunks(shape.painted_quickly())
 }
 
 /// `relative` leads from the mesh's shape to scene units less the camera's centre.
@@ -150,44 +152,57 @@ impl<K> Planner<'_, K> {
     pub(super) fn make_mesh(
         &mut self,
         node: NodeId,
-        origin: Point,
+        space: &MeshSpace,
+        paint: Option<&Paint>,
         build: impl FnOnce(&mut Tessellator, &mut Mesh) -> Result<(), MeshError>,
     ) -> Result<Resident, GpuError> {
         let frame = &mut *self.frame;
         frame.mesh.clear();
         frame.stats.meshes_made += 1;
-        if build(&mut frame.tessellator, &mut frame.mesh).is_err()
+        let gradient = if let Some(Paint::Gradient(gradient)) = paint {
+            Some(GradientRecord::new(gradient, space))
+        } else {
+            None
+        };
+        if !matches!(gradient, Some(None))
+            && build(&mut frame.tessellator, &mut frame.mesh).is_err()
             && frame.stats.failed.last() != Some(&node)
         {
             frame.stats.failed.push(node);
         }
-        frame.meshes.add(&frame.mesh, origin)
+        frame.meshes.add(&frame.mesh, space.origin, gradient.flatten().as_ref())
     }
 
     pub(super) fn whole_mesh(&mut self, key: MeshKey, shape: &Shape) -> Result<Resident, GpuError> {
         let space = Step(key.step).space(shape.geometry().bounds());
-        self.make_mesh(key.node, space.origin, |tessellator, mesh| {
-            let results =
-                [shape.is_stroke_first(), !shape.is_stroke_first()].map(|is_stroke| {
-                    match (is_stroke, shape.fill_paint(), shape.pen().zip(shape.stroke_paint())) {
-                        (false, Some(paint), _) => tessellator.fill(
-                            shape.geometry(),
-                            shape.rule(),
-                            color_of(&paint),
-                            &space,
-                            mesh,
-                        ),
-                        (true, _, Some((pen, paint))) => tessellator.stroke(
-                            shape.geometry(),
-                            &stroke_style(shape, pen, &paint, 1.0),
-                            &space,
-                            mesh,
-                        ),
-                        _ => Ok(()),
-                    }
-                });
-            results.into_iter().collect()
-        })
+        self.make_mesh(
+            key.node,
+            &space,
+            shape.fill_paint().or_else(|| shape.stroke_paint()).as_ref(),
+            |tessellator, mesh| {
+                let results =
+                    [shape.is_stroke_first(), !shape.is_stroke_first()].map(|is_stroke| {
+                        match (is_stroke, shape.fill_paint(), shape.pen().zip(shape.stroke_paint()))
+                        {
+                            (false, Some(paint), _) => tessellator.fill(
+                                shape.geometry(),
+                                shape.rule(),
+                                color_of(&paint),
+                                &space,
+                                mesh,
+                            ),
+                            (true, _, Some((pen, paint))) => tessellator.stroke(
+                                shape.geometry(),
+                                &stroke_style(shape, pen, &paint, 1.0),
+                                &space,
+                                mesh,
+                            ),
+                            _ => Ok(()),
+                        }
+                    });
+                results.into_iter().collect()
+            },
+        )
     }
 
     /// Sets the jobs that draw a shape's fill and stroke.
@@ -332,12 +347,13 @@ impl<K> Planner<'_, K> {
         };
         let clip = context.clip_for(ink.on_screen(to_pixels));
         let mut template = Params::new([0.0; 4], context.alpha, clip);
-        let (painted, inputs) =
-            match request.paint.map(|paint| self.frame.paint(paint, inverse, &mut template)) {
-                Some(None) => return Ok(()),
-                Some(Some(found)) => found,
-                None => (None, 0),
-            };
+        let image = match request.paint {
+            Some(Paint::Image(image)) => match self.frame.image(image, inverse, &mut template) {
+                None => return Ok(()),
+                found => found,
+            },
+            _ => None,
+        };
         let mut draw = |planner: &mut Self,
                         variant: Variant,
                         space: MeshSpace,
@@ -345,9 +361,12 @@ impl<K> Planner<'_, K> {
             let resident = match planner.frame.meshes.find(key, variant) {
                 Some(resident) => resident,
                 None => {
-                    let made = planner.make_mesh(key.node, space.origin, |tessellator, mesh| {
-                        build(tessellator, &space, mesh)
-                    })?;
+                    let made = planner.make_mesh(
+                        key.node,
+                        &space,
+                        request.paint,
+                        |tessellator, mesh| build(tessellator, &space, mesh),
+                    )?;
                     planner.frame.meshes.keep(key, variant, made);
                     made
                 }
@@ -356,13 +375,18 @@ impl<K> Planner<'_, K> {
                 mesh_params(context.lens, relative, resident.origin, step, context.alpha, clip);
             (template.shape, template.style) = (placed.shape, placed.style);
             template.set(5, cell_rows.unwrap_or_default());
-            let program = painted.map_or(
+            let program = image.map(|image| image.0).or(resident.gradient).map_or(
                 if clip.is_some() || cell_rows.is_some() { Program::Cut } else { Program::Plain },
                 Program::Painted,
             );
             if resident.count > 0 {
                 let params = planner.frame.keep_params(template);
-                planner.frame.draw_mesh(program, params, inputs, &resident);
+                planner.frame.draw_mesh(
+                    program,
+                    params,
+                    image.map_or(0, |image| image.1),
+                    &resident,
+                );
             }
             Ok(())
         };
