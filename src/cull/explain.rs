@@ -34,7 +34,7 @@ pub enum Verdict {
 impl fmt::Display for Verdict {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
-            Self::Drawn => "kept: its ink reaches the view",
+            Self::Drawn => "kept: no cull removes it",
             Self::StandIn => "kept as a stand-in: it is under 2 pixels across",
             Self::NotPlaced => "not drawn: it is set aside, and no copy of it is in view",
             Self::Hidden => "not drawn: it is hidden",

@@ -230,7 +230,7 @@ fn solid(geometry: &Geometry, to_pixels: Affine) -> Option<Solid> {
         .iter()
         .map(|corner| corner.x.abs() + corner.y.abs())
         .fold(to_pixels.translation().hypot(), f64::max);
-    (!polygon.is_empty() && far.is_finite()).then(|| (polygon, inset + far * 8.0 * f64::EPSILON))
+    (!polygon.is_empty() && far.is_finite()).then_some((polygon, inset + far * 8.0 * f64::EPSILON))
 }
 
 /// Turns ops into empty runs, which are cleared away when the list is finished.

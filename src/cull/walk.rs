@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use kurbo::Affine;
 
-use super::detail::{Detail, Filters, TINY_PIXELS};
+use super::detail::{Detail, Filters, TINY_PIXELS, is_tiny};
 use super::list::CopyLink;
 use super::{CullMode, Frame, LeafRef, Op, Record, View};
 use crate::geom::AffineExt;
 use crate::index::{IndexView, Order, Query};
-use crate::scene::{ChildKey, GroupNode, Stored};
+use crate::scene::{ChildKey, Children, GroupNode, Stored};
 use crate::{Aabb, Camera, HashMap, Instance, Scene};
 
 const MOST_LEAVES: usize = 1 << 28;
@@ -261,7 +261,14 @@ impl<K> Walk<'_, K> {
             };
             extent * f64::from(f32::EPSILON) > 0.5
         };
-        let is_plain = group.totals.marked == 0 && !shrink && !check_all;
+        // A short list of leaves that all have a tone shows which are tiny with no node read.
+        let toned = match &group.children {
+            Children::Few(few) if shrink && group.totals.toneless == 0 && !group.group.sorted => {
+                Some(few)
+            }
+            _ => None,
+        };
+        let is_plain = group.totals.marked == 0 && (!shrink || toned.is_some()) && !check_all;
 
         let Scratch { hits, shared, own, culls, sorting, .. } = &mut *self.scratch;
         let found = if is_plain { &mut self.record.leaves } else { hits };
@@ -276,7 +283,12 @@ impl<K> Walk<'_, K> {
                 found,
                 &mut self.record.clusters,
             );
-        if !is_merged {
+        if let Some(few) = toned.filter(|_| is_plain) {
+            let shown = few.iter().filter(|(_, entry)| query.matches(entry));
+            found.extend(shown.map(|(key, entry)| {
+                key.0 | if is_tiny(entry.bounds, scale) { LeafRef::TINY } else { 0 }
+            }));
+        } else if !is_merged {
             let state = || match group.children.len() {
                 ..OWN_STATE => shared,
                 _ => {
@@ -292,7 +304,11 @@ impl<K> Walk<'_, K> {
         }
         if frame.clipped && !frame.in_mask && !is_merged {
             let leaves_of = |key: ChildKey| {
-                if key.is_branch() { self.scene.node(key.slot()).summary().leaves } else { 1 }
+                if key.is_branch() && !is_plain {
+                    self.scene.node(key.slot()).summary().leaves
+                } else {
+                    1
+                }
             };
             self.record.stats.clip += group
                 .totals

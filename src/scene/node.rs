@@ -121,6 +121,8 @@ pub(crate) struct Summary {
     pub blends: bool,
     /// Whether it is, or holds, a leaf that the host draws.
     pub hosts: bool,
+    /// Whether it is a leaf that a stand-in can replace.
+    pub has_tone: bool,
     pub height: u8,
     pub marks: u32,
     /// The shorter side of the box of a leaf that can hide others.
@@ -135,6 +137,7 @@ impl Default for Summary {
             layers: 0,
             blends: false,
             hosts: false,
+            has_tone: false,
             height: 1,
             marks: ChildKey::BRANCH,
             opaque_side: 0.0,
@@ -147,6 +150,7 @@ impl Default for Summary {
 pub(crate) struct Totals {
     pub leaves: u64,
     pub marked: usize,
+    pub toneless: usize,
     /// These two only ever move outward; they rule work out, never in.
     pub largest_opaque: f32,
     pub smallest: Option<f32>,
@@ -164,6 +168,7 @@ impl Totals {
         self.layers += u64::from(child.layers);
         self.blends += usize::from(child.blends);
         self.hosts += usize::from(child.hosts);
+        self.toneless += usize::from(!child.has_tone);
         self.marked += usize::from(child.marks != 0);
         self.largest_opaque = self.largest_opaque.max(child.opaque_side);
         if !child.entry.bounds.is_empty() {
@@ -182,6 +187,7 @@ impl Totals {
         self.layers -= u64::from(child.layers);
         self.blends -= usize::from(child.blends);
         self.hosts -= usize::from(child.hosts);
+        self.toneless -= usize::from(!child.has_tone);
         self.marked -= usize::from(child.marks != 0);
         self.heights.retain(|count| {
             count.1 -= u32::from(count.0 == child.height);
@@ -328,7 +334,17 @@ impl<K> Node<K> {
         let marks = if entry.margin > 0.0 || !transform.keeps_axes() { ChildKey::LOOSE } else { 0 };
         let opaque_side = (opaque.size().min_side() * transform.max_scale()) as f32;
         let hosts = matches!(&self.stored, Stored::Custom(custom) if custom.painter().is_none());
-        Summary { entry, leaves: 1, layers, blends: false, hosts, height: 0, marks, opaque_side }
+        Summary {
+            entry,
+            leaves: 1,
+            layers,
+            blends: false,
+            hosts,
+            has_tone: self.stored.has_tone(),
+            height: 0,
+            marks,
+            opaque_side,
+        }
     }
 }
 
@@ -436,6 +452,16 @@ impl Stored {
             Content::Group(group) => group.mask.map(|mask| mask.content.slot()),
             Content::Instance(instance) => Some(instance.of.slot()),
             Content::Shape(_) | Content::Custom(_) => None,
+        }
+    }
+
+    /// Whether it is a leaf that one colour can stand in for, margins in pixels aside.
+    #[inline]
+    pub fn has_tone(&self) -> bool {
+        match self.content() {
+            Content::Shape(shape) => shape.effects().iter().all(crate::Effect::keeps_tone),
+            Content::Custom(custom) => custom.stand_in_color().is_some(),
+            Content::Group(_) | Content::Instance(_) => false,
         }
     }
 

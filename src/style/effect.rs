@@ -51,6 +51,11 @@ pub enum Effect {
 }
 
 impl Effect {
+    /// Whether it leaves the amount of each colour about as it was.
+    pub(crate) fn keeps_tone(&self) -> bool {
+        matches!(self, Self::Blur(_) | Self::DropShadow(_) | Self::InnerShadow(_))
+    }
+
     pub(crate) fn validate(&self) -> Result<(), Error> {
         match self {
             Self::Filter(filter) => filter.validate(),

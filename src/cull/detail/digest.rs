@@ -156,7 +156,7 @@ impl Digests {
         } else if group.blends()
             || group.backdrop.is_some()
             || group.mask.is_some()
-            || !group.effects.iter().all(tone::keeps_tone)
+            || !group.effects.iter().all(crate::Effect::keeps_tone)
         {
             return (None, ZoomRange::ALL);
         }

@@ -43,7 +43,7 @@ pub(super) struct Detail {
 }
 
 #[inline]
-fn is_tiny(bounds: Aabb, scale: f64) -> bool {
+pub(super) fn is_tiny(bounds: Aabb, scale: f64) -> bool {
     bounds.size().max_side() * scale <= TINY_PIXELS
 }
 
@@ -60,7 +60,7 @@ impl Detail {
     #[inline]
     pub fn is_tiny_leaf<K>(node: &Node<K>, scale: f64) -> bool {
         let ink = node.loose_ink();
-        ink.margin == 0.0 && is_tiny(ink.bounds, scale) && tone::has_tone(node)
+        ink.margin == 0.0 && is_tiny(ink.bounds, scale) && node.stored.has_tone()
     }
 
     /// Lists a whole group or instance as one cluster, if it is tiny.

@@ -73,25 +73,10 @@ pub(super) fn discount_overlaps(layers: &mut [(Aabb, Tone)], largest_ratio: f64)
     }
 }
 
-/// Whether a leaf with no margin in pixels can be stood in for.
-#[inline]
-pub(super) fn has_tone<K>(node: &Node<K>) -> bool {
-    match node.stored.content() {
-        Content::Shape(shape) => shape.effects().iter().all(keeps_tone),
-        Content::Custom(custom) => custom.stand_in_color().is_some(),
-        Content::Group(_) | Content::Instance(_) => false,
-    }
-}
-
-/// Whether the effect leaves the amount of each colour about as it was.
-pub(super) fn keeps_tone(effect: &Effect) -> bool {
-    matches!(effect, Effect::Blur(_) | Effect::DropShadow(_) | Effect::InnerShadow(_))
-}
-
 /// A leaf's tone in its group's space.
 pub(super) fn of_leaf<K>(node: &Node<K>) -> Option<Tone> {
     let tone = match node.stored.content() {
-        Content::Shape(shape) if has_tone(node) => of_shape(shape),
+        Content::Shape(shape) if node.stored.has_tone() => of_shape(shape),
         Content::Custom(custom) => {
             Tone::of_paint(&custom.stand_in_color()?.into(), custom.bounds().area())
         }
