@@ -4,22 +4,19 @@
 //! strokes are strips along the outline's true normals, which stay inside the ink bounds and can
 //! be widened by a vertex shader.
 
+mod fill;
 mod vertex;
 
-use kurbo::{Affine, Point, Vec2};
-use lyon::math::point;
-use lyon::path::PathEvent;
-use lyon::tessellation::{
-    BuffersBuilder, FillOptions, FillRule, FillTessellator, FillVertex, Orientation,
-    TessellationError,
-};
+use kurbo::{Affine, Point};
+use lyon::tessellation::{FillTessellator, TessellationError};
 use peniko::Fill;
 use peniko::color::Rgba8;
 
+use fill::{fill_folds, fill_polygons};
 pub use vertex::Vertex;
 
 use crate::geom::AffineExt;
-use crate::outline::{Cut, Cutter, Polygons, Rib};
+use crate::outline::{Cut, Cutter, Rib};
 use crate::style::{Align, Dashes, Join, Pen, Units};
 use crate::{Aabb, Geometry};
 
@@ -33,6 +30,9 @@ const TOLERANCES: [f64; 2] = [0.05, 0.2];
 const TOLERANCE_BY_SIZE: f64 = 0.006;
 /// A stroke this thin, in pixels, hardly overlaps itself, and must be widened when it is drawn.
 const THIN: f64 = 1.5;
+/// A pen of over this many pixels, with over so many pieces in one window, is too folded to sweep.
+const VAST_PEN: f64 = 1e4;
+const MOST_FOLDS: usize = 512;
 /// A strip that reaches further than this from its outline is cut to the window, as an outline.
 const WIDEST_STRIP: f64 = 64.0;
 
@@ -192,6 +192,15 @@ impl Tessellator {
                            to_mesh,
                            coverage: f64| {
             let stroke = self.cutter.stroke(geometry, &pen, dashes, cut);
+            if pen.width() > VAST_PEN * cut.pixel && stroke.polygons.iter().count() > MOST_FOLDS {
+                return fill_folds(
+                    stroke.polygons,
+                    cut.window,
+                    to_mesh,
+                    faded(coverage * stroke.coverage),
+                    mesh,
+                );
+            }
             fill_polygons(
                 &mut self.lyon,
                 stroke.polygons,
@@ -329,82 +338,4 @@ fn strip(ribs: &[Rib], vertex: impl Fn(&Rib, usize) -> Vertex, mesh: &mut Mesh) 
             ends[side] = Some(index);
         }
     }
-}
-
-fn fill_polygons(
-    lyon: &mut FillTessellator,
-    polygons: &Polygons,
-    to_mesh: Affine,
-    rule: Fill,
-    color: Rgba8,
-    mesh: &mut Mesh,
-) -> Result<(), MeshError> {
-    let bounds = Aabb::of_points(polygons.points().iter().copied());
-    if !polygons.points().iter().all(|&corner| is_drawable((to_mesh * corner).into())) {
-        return Err(MeshError::OUT_OF_RANGE);
-    }
-    let mut rings = polygons.iter().filter(|ring| ring.len() > 2);
-    match (rings.next(), rings.next()) {
-        (None, _) => return Ok(()),
-        (Some(ring), None) if is_convex(ring) => {
-            // Most shapes are convex, and need no sweep.
-            let (first, count) = (mesh.vertices.len() as u32, ring.len() as u32);
-            mesh.vertices.extend(ring.iter().map(|&corner| Vertex::at(to_mesh * corner, color)));
-            let zigzag = |step: u32| {
-                first + if step % 2 == 1 { step / 2 + 1 } else { (count - step / 2) % count }
-            };
-            mesh.indices
-                .extend((0..count - 2).flat_map(|step| [step, step + 1, step + 2].map(zigzag)));
-            return Ok(());
-        }
-        _ => {}
-    }
-    // lyon works in f32, so it is given the shape about its own centre.
-    let center: Vec2 = (to_mesh * bounds.center()).to_vec2();
-    let narrow = |corner: Point| {
-        let near = to_mesh * corner - center;
-        point(near.x as f32, near.y as f32)
-    };
-    let events = polygons.iter().filter(|ring| ring.len() > 2).flat_map(|ring| {
-        let (first, last) = (narrow(ring[0]), narrow(ring[ring.len() - 1]));
-        let edges = ring
-            .windows(2)
-            .map(|edge| PathEvent::Line { from: narrow(edge[0]), to: narrow(edge[1]) });
-        [PathEvent::Begin { at: first }].into_iter().chain(edges).chain([PathEvent::End {
-            last,
-            first,
-            close: true,
-        }])
-    });
-    // A sweep along a line of text crosses a few edges at a time; one down it crosses them all.
-    let sweep = if bounds.width() > bounds.height() {
-        Orientation::Horizontal
-    } else {
-        Orientation::Vertical
-    };
-    let options = FillOptions::tolerance(0.01)
-        .with_sweep_orientation(sweep)
-        .with_fill_rule(if rule == Fill::NonZero { FillRule::NonZero } else { FillRule::EvenOdd });
-    let vertex = |vertex: FillVertex<'_>| {
-        Vertex::at(
-            Point::new(vertex.position().x.into(), vertex.position().y.into()) + center,
-            color,
-        )
-    };
-    Ok(lyon.tessellate(events, &options, &mut BuffersBuilder::new(mesh, vertex))?)
-}
-
-/// Whether the ring turns one way only, and goes round once.
-fn is_convex(ring: &[Point]) -> bool {
-    let edges = || {
-        ring.iter()
-            .zip(ring.iter().cycle().skip(1))
-            .map(|(&a, &b)| b - a)
-            .filter(|edge| *edge != Vec2::ZERO)
-    };
-    let turns = || edges().zip(edges().cycle().skip(1));
-    let reversals =
-        turns().filter(|(a, b)| (a.y, a.x) > (0.0, 0.0) && (b.y, b.x) < (0.0, 0.0)).count();
-    reversals == 1
-        && (turns().all(|(a, b)| a.cross(b) >= 0.0) || turns().all(|(a, b)| a.cross(b) <= 0.0))
 }

@@ -7,8 +7,8 @@ use smallvec::{SmallVec, smallvec};
 use super::area::{Area, share_a_point};
 use super::figure::Figure;
 use super::region::Region;
-use crate::geom::AffineExt;
-use crate::outline::{Cut, Cutter, Polygons};
+use crate::geom::{AffineExt, Segment, distance_squared_to_line};
+use crate::outline::{Cut, Cutter, Polygons, winding_step};
 use crate::scene::Clip;
 use crate::style::{Align, Join, Units};
 use crate::{Aabb, Custom, Geometry, Obb, Shape};
@@ -127,7 +127,10 @@ impl Tester {
     pub fn shape(&mut self, shape: &Shape, outer: Affine, clips: &[PlacedClip<'_>]) -> Finding {
         let transform = outer * shape.placement();
         let radius = self.region.radius.filter(|_| clips.is_empty());
-        match radius.and_then(|radius| near_round_rect(shape, transform, radius)) {
+        match radius.and_then(|radius| {
+            near_round_rect(shape, transform, radius)
+                .or_else(|| near_polygon(shape, transform, radius))
+        }) {
             Some(is_hit) => Finding::picked_if(is_hit),
             None => self.outline(shape, transform, clips),
         }
@@ -268,4 +271,47 @@ fn near_round_rect(shape: &Shape, transform: Affine, radius: f64) -> Option<bool
         && !is_at_sharp_corner
         && rect.area() > 0.0)
         .then(|| distance.abs() <= radius + pen.width() / 2.0)
+}
+
+/// Whether the origin is within `radius` of a star's or a short polygon's paint, unless that turns
+/// on the form of a join.
+fn near_polygon(shape: &Shape, transform: Affine, radius: f64) -> Option<bool> {
+    const SHORT: usize = 32;
+    let corners: SmallVec<[Point; SHORT]> = match shape.geometry() {
+        Geometry::Star(star) if usize::from(star.tips) * 2 <= SHORT => star.vertices().collect(),
+        Geometry::Path(path)
+            if path.segment_count() <= SHORT
+                && matches!(path.contours().list, [only] if only.closed) =>
+        {
+            let corner =
+                |segment: &Segment| matches!(segment, Segment::Line(_)).then(|| segment.start());
+            path.contours().segments.iter().map(corner).collect::<Option<_>>()?
+        }
+        _ => return None,
+    };
+    let pen = shape.pen();
+    if !transform.keeps_angles()
+        || shape.dashes().is_some()
+        || pen.is_some_and(|pen| pen.units != Units::Local || pen.align != Align::Center)
+    {
+        return None;
+    }
+    let (point, radius) = (transform.invert()? * Point::ZERO, radius / transform.max_scale());
+    let (half_width, reach) = pen.map_or((0.0, 0.0), |pen| (pen.width() / 2.0, pen.reach()));
+    let (mut nearest, mut nearest_corner, mut winding) = (f64::INFINITY, f64::INFINITY, 0);
+    for (&a, &b) in corners.iter().zip(corners.iter().cycle().skip(1)) {
+        nearest = nearest.min(distance_squared_to_line(point, a, b));
+        nearest_corner = nearest_corner.min((point - a).hypot2());
+        winding += winding_step(point, a, b);
+    }
+    let is_inside = if shape.rule() == Fill::NonZero { winding != 0 } else { winding % 2 != 0 };
+    // The stroke is a full half width deep along an edge, and goes further only at a corner.
+    let is_beside_an_edge = nearest < nearest_corner * (1.0 - 1e-9);
+    match nearest.sqrt() - radius {
+        gap if shape.fill_paint().is_some() && (is_inside || gap <= 0.0) => Some(true),
+        gap if pen.is_some() && gap <= half_width => is_beside_an_edge.then_some(true),
+        _ => {
+            (nearest_corner.sqrt() - radius > half_width * reach || pen.is_none()).then_some(false)
+        }
+    }
 }

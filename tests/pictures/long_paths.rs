@@ -115,6 +115,16 @@ fn a_curve_is_smooth_and_steady_at_a_million_times_and_far_from_the_origin() {
 }
 
 #[test]
+fn the_middle_of_a_ring_that_is_tighter_than_its_vast_pen_is_painted_once() {
+    let scene = scene_of([Shape::new(Geometry::circle((0.0, 0.0), 1.0))
+        .stroke(Stroke::new(10.0, RED.with_alpha(0.5)))]);
+    let camera = Camera { center: Point::ZERO, zoom: 1e6, ..Camera::new([64, 64]) };
+    assert!(
+        draw(&mut gpu(), &scene, &camera, CullMode::Exact).data.iter().all(|pixel| pixel[3] == 128)
+    );
+}
+
+#[test]
 fn a_stroke_that_is_wider_than_the_view_has_its_edge_in_place() {
     let scene = scene_of([Shape::new(Aabb::new(0.0, 0.0, 100.0, 100.0))
         .stroke(Stroke::new(10.0, RED).join(Join::Round))]);

@@ -164,6 +164,10 @@ pub fn compare(options: &Options) -> Result {
     report.summarize();
     for ((group, peer), ratios) in by_peer {
         let agreeing: Vec<_> = ratios.iter().flatten().copied().collect();
+        if agreeing.is_empty() {
+            eprintln!("{group} against {peer} alone: its pictures agree in no case");
+            continue;
+        }
         let (mean, count) = (crate::report::geometric_mean(&agreeing), agreeing.len());
         eprintln!(
             "{group} against {peer} alone: {mean:.2}x in the {count} of {} cases where pictures agree",
