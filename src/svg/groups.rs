@@ -8,12 +8,9 @@ use peniko::Color;
 use super::images::Images;
 use super::shapes::{self, aabb, affine};
 use super::usvg::{self, ImageKind, Node};
-use super::{Document, FIRST_GROUP_KEY, MAX_ELEMENTS, SvgError, fallback, filters};
+use super::{Document, FIRST_GROUP_KEY, MAX_NODES, SvgError, fallback, filters};
 use crate::scene::{Clip, ClipPart, Item, Mask, MaskKind};
 use crate::{Aabb, At, Effect, Group, NodeId, Scene, Shape};
-
-/// Markers and SVG images can multiply what usvg has counted.
-const MOST_NODES: u32 = 16 * MAX_ELEMENTS;
 
 pub(super) fn convert(tree: usvg::Tree, scene: Scene<u32>) -> Result<Document, SvgError> {
     let page = Aabb::new(0.0, 0.0, tree.size().width().into(), tree.size().height().into());
@@ -69,10 +66,8 @@ enum Cut {
 impl Import {
     /// Only leaves that are painted take a leaf's number.
     fn key(&mut self, id: &str, is_leaf: bool) -> Result<u32, SvgError> {
-        if self.leaves + self.groups == MOST_NODES {
-            return Err(SvgError::Limit(format!(
-                "with its markers and SVG images expanded, the file is over the limit of {MOST_NODES} nodes"
-            )));
+        if self.leaves + self.groups == MAX_NODES {
+            return Err(super::survey::too_many_nodes());
         }
         let (count, first) =
             if is_leaf { (&mut self.leaves, 0) } else { (&mut self.groups, FIRST_GROUP_KEY) };
@@ -179,8 +174,9 @@ impl Import {
                     .fill(Color::WHITE);
                 self.leaf(shape.transform(from.transform), from, parent)
             }
-            Node::Path(path) if shapes::has_pattern(path) => fallback::leaf(node, from.transform)
-                .map_or(Ok(()), |leaf| self.leaf(leaf, from, parent)),
+            Node::Path(path) if shapes::has_pattern(path) => {
+                self.patterned(node, path, from, parent)
+            }
             Node::Path(path) => self.leaf(shapes::shape(path, from.transform), from, parent),
             Node::Image(image) if !image.is_visible() || from.purpose == Purpose::Clip => Ok(()),
             Node::Image(image) => match image.kind() {
@@ -207,6 +203,50 @@ impl Import {
                 },
             },
         }
+    }
+
+    /// A fill by a tile as large as its shape, which is how design tools save images, is that
+    /// tile's content under a clip. resvg paints other patterns.
+    fn patterned(
+        &mut self,
+        node: &Node,
+        path: &usvg::Path,
+        from: Inherited<'_>,
+        parent: &mut Parent,
+    ) -> Result<(), SvgError> {
+        let Some((pattern, opacity, tiles)) = shapes::large_tiles(path) else {
+            return fallback::leaf(node, from.transform)
+                .map_or(Ok(()), |leaf| self.leaf(leaf, from, parent));
+        };
+        let outline = ClipPart {
+            geometry: shapes::clip_geometry(path),
+            rule: shapes::rule(path),
+            transform: Affine::IDENTITY,
+        };
+        let group = Group::new()
+            .transform(from.transform)
+            .clip(Clip { parts: vec![outline] })
+            .opacity(opacity);
+        let (inner, tile) = (
+            Inherited { transform: Affine::IDENTITY, ..from },
+            Aabb::new(0.0, 0.0, pattern.rect().width().into(), pattern.rect().height().into()),
+        );
+        let fill = self.build(group, from.id, |import, parent| {
+            tiles.into_iter().try_for_each(|place| {
+                let made = import.build(
+                    Group::new().transform(place).clip(tile),
+                    "",
+                    |import, parent| import.children(pattern.root(), inner, parent),
+                )?;
+                import.place(made, parent)
+            })
+        })?;
+        let mut stroke = path.stroke().map(|_| shapes::shape(path, from.transform));
+        stroke
+            .take_if(|stroke| stroke.is_stroke_first())
+            .map_or(Ok(()), |stroke| self.leaf(stroke, from, parent))?;
+        self.place(fill, parent)?;
+        stroke.map_or(Ok(()), |stroke| self.leaf(stroke, from, parent))
     }
 
     fn group(

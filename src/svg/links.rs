@@ -8,7 +8,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use image::ImageFormat;
 
 use super::usvg::{self, ImageKind};
-use super::{MAX_BYTES, MAX_DEPTH, MAX_ELEMENTS, MAX_IMAGE_PIXELS, SvgError, fonts, text};
+use super::{
+    MAX_BYTES, MAX_DEPTH, MAX_ELEMENTS, MAX_IMAGE_PIXELS, SvgError, colors, fonts, survey, text,
+};
 
 /// Images that are themselves SVG may hold further ones to this depth.
 const DEEPEST_IMAGE: u32 = 16;
@@ -60,18 +62,10 @@ impl Links {
         self.count(0, bytes.len() as u64)?;
         let decoded = text::decode(&bytes);
         let xml = text::parse(&decoded, &bytes)?;
-        let uses = xml
-            .descendants()
-            .filter(|node| node.tag_name().name() == "use")
-            .flat_map(|node| node.attributes());
-        for href in uses.filter(|attribute| {
-            attribute.name() == "href" && !attribute.value().trim_start().starts_with('#')
-        }) {
-            self.note(
-                &format!("the link \"{}\"", href.value()),
-                Err::<(), _>(SvgError::Invalid("<use> reads only from its own file".into())),
-            );
-        }
+        let recolored = colors::rewritten(&xml);
+        let xml = recolored.as_ref().map_or(Ok(xml), |recolored| text::parse(recolored, &bytes))?;
+        survey::check_growth(&xml)?;
+        self.state().warnings.extend(survey::omissions(&xml));
 
         let image_href = usvg::ImageHrefResolver {
             resolve_data: Box::new(|_, data, _, _| {

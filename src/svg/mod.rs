@@ -15,6 +15,7 @@
 //! # Ok::<(), cull2d::svg::SvgError>(())
 //! ```
 
+mod colors;
 mod fallback;
 mod filters;
 mod fonts;
@@ -22,6 +23,7 @@ mod groups;
 mod images;
 mod links;
 mod shapes;
+mod survey;
 mod text;
 
 use std::collections::HashMap;
@@ -37,6 +39,8 @@ use crate::{Aabb, Scene};
 pub const MAX_BYTES: u64 = 512 << 20;
 /// The most elements, after `use` is expanded. This is usvg's limit.
 pub const MAX_ELEMENTS: u32 = 1_000_000;
+/// The most nodes, after markers, masks and SVG images are expanded too.
+pub const MAX_NODES: u32 = 4_000_000;
 /// The deepest nesting of elements.
 pub const MAX_DEPTH: u32 = usvg::DEFAULT_MAX_DEPTH;
 /// The most pixels in all of a file's images together.
@@ -58,7 +62,7 @@ pub struct Document {
     /// The `id` of each key that has one. A leaf with none of its own has that of the text, or the
     /// group of one, that it is in.
     pub ids: HashMap<u32, String>,
-    /// Each link or image that is not shown, and why. These quote the file's own text.
+    /// Each link, image or element that is not shown, and why. These quote the file's own text.
     pub warnings: Vec<String>,
 }
 

@@ -31,16 +31,43 @@ pub(super) fn rule(path: &usvg::Path) -> Fill {
     }
 }
 
-pub(super) fn has_pattern(path: &usvg::Path) -> bool {
+pub(super) fn patterns(path: &usvg::Path) -> impl Iterator<Item = &usvg::Pattern> {
     let paints = path
         .fill()
         .map(usvg::Fill::paint)
         .into_iter()
         .chain(path.stroke().map(usvg::Stroke::paint));
-    { paints }.any(|paint| matches!(paint, usvg::Paint::Pattern(_)))
+    paints.filter_map(|paint| {
+        if let usvg::Paint::Pattern(pattern) = paint { Some(&**pattern) } else { None }
+    })
 }
 
-/// The path under a transform, with its paints.
+pub(super) fn has_pattern(path: &usvg::Path) -> bool {
+    patterns(path).next().is_some()
+}
+
+/// If only the fill is a pattern, and its tile is no smaller than the path: the pattern, the fill's
+/// opacity, and the place of each tile that the path touches, which are four at most.
+pub(super) fn large_tiles(path: &usvg::Path) -> Option<(&usvg::Pattern, f32, Vec<Affine>)> {
+    let fill = path.fill().filter(|_| patterns(path).count() == 1)?;
+    let usvg::Paint::Pattern(pattern) = fill.paint() else { return None };
+    let tile = aabb(pattern.rect().to_rect());
+    let first = affine(pattern.transform()).pre_translate(tile.min.to_vec2());
+    let in_tiles = aabb(path.bounding_box()?)
+        .transform(first.pre_scale_non_uniform(tile.width(), tile.height()).invert()?)
+        .expand(-1e-4);
+    let cells = Some(in_tiles.round_out())
+        .filter(|cells| cells.is_finite() && in_tiles.size().max_side() <= 1.0)?;
+    let corners = (0..cells.area() as u32)
+        .map(f64::from)
+        .map(|at| cells.min + Vec2::new(at % cells.width(), (at / cells.width()).floor()));
+    let places = corners.map(|corner| {
+        first.pre_translate(Vec2::new(corner.x * tile.width(), corner.y * tile.height()))
+    });
+    Some((pattern, fill.opacity().get(), places.collect()))
+}
+
+/// The path under a transform, with its paints but for patterns.
 pub(super) fn shape(path: &usvg::Path, transform: Affine) -> Shape {
     // Points that are moved now let siblings share draw calls. A turned shape keeps its transform
     // if its oriented box is much the tighter, or if it is a rectangle or an ellipse.
@@ -189,7 +216,7 @@ fn paint(paint: &usvg::Paint, opacity: f32, transform: Affine) -> Paint {
     let point = |x: f32, y: f32| Point::new(x.into(), y.into());
     let (gradient, base): (_, &usvg::BaseGradient) = match paint {
         usvg::Paint::Color(solid) => return color(*solid, opacity).into(),
-        usvg::Paint::Pattern(_) => unreachable!("resvg paints the paths that have patterns"),
+        usvg::Paint::Pattern(_) => return Color::TRANSPARENT.into(),
         usvg::Paint::LinearGradient(line) => {
             (Gradient::new_linear(point(line.x1(), line.y1()), point(line.x2(), line.y2())), line)
         }

@@ -113,5 +113,6 @@ fn with_no_adapter_render_says_so_and_query_still_works() {
 fn render_does_not_overwrite_its_scene_and_names_a_folder_that_is_missing() {
     let folder = page();
     folder.run(&["render", "page.svg", "-o", "./page.svg"]).refusal("overwrite");
+    folder.run(&["render", "page.svg", "-o", "out.jpg"]).refusal("only PNG");
     folder.run(&["render", "page.svg", "-o", "gone/out.png"]).refusal("cannot write gone/out.png");
 }

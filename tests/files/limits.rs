@@ -47,6 +47,24 @@ fn uses_and_entities_that_multiply_are_refused() {
 }
 
 #[test]
+fn markers_and_masks_that_multiply_are_refused() {
+    let points = (0..20).map(|at| format!("{at},0 ")).collect::<String>();
+    let markers = (1..8).map(|level| format!(r#"<marker id="m{level}"><polyline points="{points}" marker-mid="url(#m{})"/></marker>"#, level + 1));
+    assert_refused(
+        svg(&format!(
+            r#"{}<polyline points="{points}" style="marker: url(#m1)"/>"#,
+            markers.collect::<String>()
+        )),
+        "4000000 nodes",
+    );
+    let masked =
+        |level: u32| format!(r#"<rect width="9" height="9" fill="white" mask="url(#m{level})"/>"#);
+    let masks = (1..20)
+        .map(|level| format!(r#"<mask id="m{level}">{}</mask>"#, masked(level + 1).repeat(2)));
+    assert_refused(svg(&(masks.collect::<String>() + &masked(1))), "4000000 nodes");
+}
+
+#[test]
 fn nesting_is_drawn_up_to_its_limit_and_refused_past_it() {
     let nested = |depth| {
         svg(&format!(

@@ -54,6 +54,42 @@ fn every_way_of_saving_a_file_gives_the_same_picture_and_ids() {
 }
 
 #[test]
+fn the_colours_of_todays_css_are_read() {
+    let folder = Folder::new();
+    let picture = |sheet: &str, attributes: &str| {
+        folder
+            .write(
+                "colour.svg",
+                svg(&format!(r#"<style>{sheet}</style><rect width="9" height="9" {attributes}/>"#)),
+            )
+            .picture(&["colour.svg"])
+    };
+    let red = picture("", r#"fill="red""#);
+    let cases = [
+        ("", r#"style="fill: light-dark(rgb(255, 0, 0), var(--dark, #121212));""#),
+        ("", r#"style="fill:#f00;fill:color(display-p3 1 0 0)""#),
+        ("", r#"fill="oklch(62.796% 0.25768 29.234)""#),
+        ("<![CDATA[:root{--a: var(--b); --b: red} rect{fill:var(--a, blue)}]]>", ""),
+        (":root{--a: var(--a) var(--a)}", r#"fill="var(--none, red)" color="var(--a)""#),
+    ];
+    for (sheet, attributes) in cases {
+        assert!(picture(sheet, attributes) == red, "{sheet} {attributes}");
+    }
+}
+
+#[test]
+fn what_is_not_drawn_is_named() {
+    let body = r#"<foreignObject/><flowRoot/><path d="M0 0H9" style="stroke:red; vector-effect: non-scaling-stroke"/>"#;
+    let ended = Folder::new().write("odd.svg", svg(body)).run(&["query", "odd.svg"]);
+    assert!(
+        ["foreignObject", "flowRoot", "non-scaling-stroke"]
+            .iter()
+            .all(|name| ended.error.contains(name)),
+        "{ended:?}"
+    );
+}
+
+#[test]
 fn text_shows_in_a_font_that_the_machine_lacks() {
     let text = svg(r#"<text y="30" font-size="24" font-family="No Such Font">Hello</text>"#);
     assert!(inked_pixels(&Folder::new().write("text.svg", text).picture(&["text.svg"])) > 150);

@@ -151,6 +151,38 @@ fn resvg_paints_only_the_subtrees_that_need_it() {
 }
 
 #[test]
+fn a_pattern_as_large_as_its_shape_is_drawn_on_the_gpu() {
+    let body = format!(
+        r#"<pattern id="a" patternContentUnits="objectBoundingBox" width="1" height="1"><image width="1" height="1" href="{PIXELS}"/></pattern>
+        <pattern id="b" patternUnits="userSpaceOnUse" x="70" y="70" width="90" height="90"><circle r="15"/><circle cx="90" cy="90" r="10" fill="red"/></pattern>
+        <circle cx="35" cy="35" r="25" fill="url(#a)" stroke="navy" stroke-width="4"/><rect x="52" y="52" width="40" height="40" fill="url(#b)" fill-opacity=".6"/>"#
+    );
+    assert_like_resvg("large tiles", &body, 0);
+}
+
+#[test]
+fn a_pattern_shows_from_far_and_from_very_near() {
+    let text = r#"<svg xmlns="http://www.w3.org/2000/svg" width="99" height="99"><pattern id="p" width="1" height="1" patternUnits="userSpaceOnUse">
+        <rect width=".75" height="1"/></pattern><rect width="99" height="99" fill="url(#p)"/></svg>"#;
+    let (scene, mut gpu) = (Loader::new().read(text.as_bytes()).unwrap().scene, gpu());
+    for (zoom, x, y, coverage) in
+        [(0.3, 50.0, 50.0, 0.75), (1e5, 5.3, 5.5, 1.0), (1e5, 5.9, 5.5, 0.0)]
+    {
+        let drawn = draw(
+            &mut gpu,
+            &scene,
+            &Camera { center: (x, y).into(), zoom, ..Camera::new([16, 16]) },
+            CullMode::Exact,
+        );
+        assert!(
+            (total_alpha(&drawn) / 256.0 - coverage).abs() < 0.05,
+            "{zoom}: {}",
+            total_alpha(&drawn)
+        );
+    }
+}
+
+#[test]
 fn painted_tiles_are_kept_while_the_camera_pans() {
     let text = r#"<svg xmlns="http://www.w3.org/2000/svg" width="99" height="99"><pattern id="p" width=".1" height=".1"><circle r="5"/></pattern><rect width="99" height="99" fill="url(#p)"/></svg>"#;
     let (scene, mut gpu, mut camera) =

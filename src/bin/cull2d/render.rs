@@ -14,12 +14,17 @@ pub fn run(args: &RenderArgs) -> Result<()> {
         !(args.json && args.output.as_os_str() == "-"),
         "the picture and --json cannot both go to standard output"
     );
+    let extension = args.output.extension().unwrap_or_default();
+    let is_other_kind = ["jpg", "jpeg", "webp", "gif", "pdf", "svg", "svgz"]
+        .iter()
+        .any(|kind| extension.eq_ignore_ascii_case(kind));
     let source = Source::load_and_warn(&args.scene, &args.common)?;
     let is_input = args
         .output
         .canonicalize()
         .is_ok_and(|output| args.scene.canonicalize().is_ok_and(|input| input == output));
     ensure!(!is_input, "{}: the output would overwrite the scene", source.name);
+    ensure!(!is_other_kind, "{}: render writes only PNG files", args.output.display());
     let camera = framing::drawn_camera(&source, &args.common)?;
     let (mut gpu, mut view) = (crate::open_gpu()?, View::with_mode(args.cull));
     gpu.renderer.background = args.common.background.unwrap_or(Color::TRANSPARENT);
