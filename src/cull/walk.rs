@@ -273,7 +273,9 @@ impl<K> Walk<'_, K> {
         let Scratch { hits, shared, own, culls, sorting, .. } = &mut *self.scratch;
         let found = if is_plain { &mut self.record.leaves } else { hits };
         let first = found.len();
+        // Among mostly larger children, tiny ones would each keep their own place anyway.
         let is_merged = shrink
+            && group.totals.typical_side() * scale <= TINY_PIXELS
             && !group.group.sorted
             && self.detail.merge_children(
                 self.scene,

@@ -154,6 +154,8 @@ pub(crate) struct Totals {
     /// These two only ever move outward; they rule work out, never in.
     pub largest_opaque: f32,
     pub smallest: Option<f32>,
+    /// The sum of [`Summary::log_side`] over the children that have one, and their number.
+    log_sides: [u64; 2],
     pub(super) layers: u64,
     pub(super) blends: usize,
     pub(super) hosts: usize,
@@ -168,6 +170,9 @@ impl Totals {
         self.layers += u64::from(child.layers);
         self.blends += usize::from(child.blends);
         self.hosts += usize::from(child.hosts);
+        if let Some(log_side) = child.log_side() {
+            self.log_sides = [self.log_sides[0] + log_side, self.log_sides[1] + 1];
+        }
         self.toneless += usize::from(!child.has_tone);
         self.marked += usize::from(child.marks != 0);
         self.largest_opaque = self.largest_opaque.max(child.opaque_side);
@@ -187,6 +192,9 @@ impl Totals {
         self.layers -= u64::from(child.layers);
         self.blends -= usize::from(child.blends);
         self.hosts -= usize::from(child.hosts);
+        if let Some(log_side) = child.log_side() {
+            self.log_sides = [self.log_sides[0] - log_side, self.log_sides[1] - 1];
+        }
         self.toneless -= usize::from(!child.has_tone);
         self.marked -= usize::from(child.marks != 0);
         self.heights.retain(|count| {
@@ -196,6 +204,11 @@ impl Totals {
         if child.is_tall() {
             self.tall.retain(|&tall| tall != slot);
         }
+    }
+
+    /// About the geometric mean of the children's longer sides.
+    pub fn typical_side(&self) -> f64 {
+        f32::from_bits((self.log_sides[0] / self.log_sides[1].max(1)) as u32).into()
     }
 
     pub(super) fn height(&self) -> u8 {
@@ -208,6 +221,12 @@ impl Summary {
     #[cfg(feature = "gpu")]
     pub fn has_many_layers(&self) -> bool {
         u64::from(self.layers) > FEW_LAYERS
+    }
+
+    /// The bits of the box's longer side, which grow as its logarithm does and add up exactly.
+    fn log_side(&self) -> Option<u64> {
+        let bounds = self.entry.bounds;
+        bounds.is_finite().then(|| (bounds.size().max_side() as f32).abs().to_bits().into())
     }
 
     pub fn is_tall(&self) -> bool {
