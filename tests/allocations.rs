@@ -1,14 +1,15 @@
-//! A warm cull allocates nothing. This is a binary of its own, for its allocator.
+//! Warm culls, picks and queries allocate nothing. This is a binary of its own, for its allocator.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
+use cull2d::index::{IndexView, Order, Query};
 use cull2d::kurbo::{Affine, Point};
 use cull2d::peniko::Color;
 use cull2d::scene::MaskKind;
 use cull2d::{
-    Aabb, At, Camera, CullMode, Custom, Error, Geometry, Group, Instance, Path, Pick, Picker,
-    Scene, Shadow, Shape, Step, Stroke, View,
+    Aabb, At, Camera, CullMode, Custom, Error, Geometry, Group, Index, Instance, Obb, Path, Pick,
+    Picker, Scene, Shadow, Shape, Step, Stroke, View,
 };
 
 struct Counting;
@@ -139,4 +140,30 @@ fn a_warm_pick_of_plain_shapes_allocates_nothing() -> Result<(), Error> {
         0
     );
     Ok(())
+}
+
+#[test]
+fn warm_index_queries_allocate_nothing() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut square = |size: f64| Aabb::from_xywh(1e3 * rng.f64(), 1e3 * rng.f64(), size, size);
+    let index = Index::build((0..30_000_u64).map(|key| (key, square(4.0)))).unwrap();
+    let mut queries: Vec<Query> =
+        (0..60).map(|nth| square(f64::from(nth * nth) / 3.0).into()).collect();
+    let pan = |frame: u32| Aabb::from_xywh(frame.into(), 300.0, 150.0, 100.0);
+    queries.extend((0..300).map(|frame| Query::new(pan(frame))));
+    queries.extend((0..300).map(|frame| Query::new(Obb::rotated(pan(frame), 0.5))));
+    queries.push(Query::new(Aabb::EVERYTHING).order(Order::Reverse));
+
+    let mut view = IndexView::new();
+    let mut count_allocations = || {
+        let before = ALLOCATIONS.get();
+        for &query in &queries {
+            let found = index.query(query, &mut view).len();
+            assert_eq!(index.query_sorted(query, &mut view, |key| (key % 9) as f64).len(), found);
+            assert_eq!(index.query_changes(query, &mut view).visible.len(), found);
+        }
+        ALLOCATIONS.get() - before
+    };
+    assert!(count_allocations() + count_allocations() > 0);
+    assert_eq!(count_allocations(), 0);
 }
