@@ -1,7 +1,6 @@
 //! Warm culls, picks and queries allocate nothing. This is a binary of its own, for its allocator.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
+mod counting;
 
 use cull2d::index::{IndexView, Order, Query};
 use cull2d::kurbo::{Affine, Point};
@@ -12,25 +11,7 @@ use cull2d::{
     Picker, Scene, Shadow, Shape, Step, Stroke, View,
 };
 
-struct Counting;
-
-thread_local!(static ALLOCATIONS: Cell<u64> = const { Cell::new(0) });
-
-#[expect(unsafe_code, reason = "an allocator can only be written so")]
-// SAFETY: every call goes to the system's allocator unchanged.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
+use counting::ALLOCATIONS;
 
 /// How many times a run of `work` allocates, after three to warm it.
 fn allocations_when_warm(mut work: impl FnMut()) -> u64 {

@@ -14,6 +14,14 @@ pub fn gpu() -> Headless {
     Headless::on(SHARED.adapter.clone(), SHARED.device.clone(), SHARED.queue.clone())
 }
 
+/// A fresh renderer with every budget set to this.
+pub fn with_budget(bytes: u64) -> Headless {
+    let mut gpu = gpu();
+    let budgets = &mut gpu.renderer.budgets;
+    (budgets.mesh_bytes, budgets.image_bytes, budgets.layer_bytes) = (bytes, bytes, bytes);
+    gpu
+}
+
 /// How many seeds a property test tries: `CULL2D_CASES` raises it.
 pub fn cases(quick: u64) -> u64 {
     std::env::var("CULL2D_CASES").map_or(quick, |count| count.parse().expect("a number"))

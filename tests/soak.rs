@@ -1,0 +1,109 @@
+//! A long run of edits and camera moves. This is a binary of its own, so that its memory is too.
+//!
+//! `CULL2D_SOAK_FRAMES` sets its length.
+
+mod counting;
+#[path = "pictures/random.rs"]
+mod random;
+#[expect(dead_code, reason = "the picture tests use the rest")]
+#[path = "pictures/support.rs"]
+mod support;
+
+use std::sync::atomic::Ordering;
+
+use cull2d::gpu::Headless;
+use cull2d::peniko::Color;
+use cull2d::{At, Content, CullMode, NodeId, Scene, View};
+
+use random::Random;
+use support::{assert_same, draw, gpu, with_budget};
+
+const BUDGET: u64 = 2 << 20;
+const SAMPLES: u32 = 10;
+
+/// Copies a group's children, and the groups that they refer to, into another scene.
+fn copy_children(from: &Scene<u32>, group: NodeId, to: &mut Scene<u32>, into: NodeId) {
+    for child in from.children(group).unwrap() {
+        copy_node(from, child, to, At::top(into));
+    }
+}
+
+fn copy_node(from: &Scene<u32>, node: NodeId, to: &mut Scene<u32>, at: At) -> NodeId {
+    let item: cull2d::scene::Item = match from.content(node).unwrap() {
+        Content::Instance(&(mut instance)) => {
+            instance.of = copy_node(from, instance.of, to, At::aside());
+            instance.into()
+        }
+        Content::Group(group) => group
+            .mask
+            .map_or(group.clone(), |mask| {
+                group.clone().mask(copy_node(from, mask.content, to, At::aside()), mask.kind)
+            })
+            .into(),
+        leaf => leaf.into(),
+    };
+    let copy = to.insert(at, 0, (item, from.options(node).unwrap())).unwrap();
+    copy_children(from, node, to, copy);
+    copy
+}
+
+/// The most bytes held during a stretch of frames.
+#[derive(Clone, Copy, Debug, Default)]
+struct Peaks {
+    /// The Rust heap: the scene, view and renderer, and wgpu's own records.
+    heap: u64,
+    /// Every buffer and texture of the device, as wgpu's allocator counts them.
+    device: u64,
+    /// The renderer's meshes or images, whichever are more.
+    cache: u64,
+}
+
+impl Peaks {
+    fn measure(&mut self, gpu: &Headless) {
+        let (stats, heap) = (gpu.stats(), counting::LIVE_BYTES.load(Ordering::Relaxed));
+        let report = gpu.device.generate_allocator_report();
+        let own_count = stats.mesh_bytes + stats.image_bytes + stats.layer_bytes;
+        self.heap = self.heap.max(heap as u64);
+        self.device = self.device.max(report.map_or(own_count, |all| all.total_allocated_bytes));
+        self.cache = self.cache.max(stats.mesh_bytes).max(stats.image_bytes);
+    }
+}
+
+/// The process's resident bytes, which include the driver's.
+fn resident_bytes() -> Option<u64> {
+    let pages = std::fs::read_to_string("/proc/self/statm").ok()?;
+    Some(pages.split(' ').nth(1)?.parse::<u64>().ok()? * 4096)
+}
+
+#[test]
+fn a_soak_of_edits_and_camera_moves_stays_flat_and_matches_a_fresh_start() {
+    let frames: u32 =
+        std::env::var("CULL2D_SOAK_FRAMES").map_or(300, |frames| frames.parse().expect("a number"));
+    let (mut random, mut used, mut view) =
+        (Random::filled(11, 2), with_budget(BUDGET), View::new());
+    used.renderer.background = Color::WHITE;
+    let (mut camera, mut peaks, mut samples) = (random.camera(), Peaks::default(), Vec::new());
+    for frame in 1..=frames {
+        random.edit();
+        camera.pan((3.0, -2.0));
+        camera = if frame % 10 == 0 { random.camera() } else { camera };
+        let picture = used.picture(&random.scene, &camera, &mut view).unwrap();
+        peaks.measure(&used);
+        if frame % (frames / SAMPLES) == 0 {
+            println!("frame {frame}: {peaks:?}, resident {}", resident_bytes().unwrap_or(0));
+            samples.push(std::mem::take(&mut peaks));
+            let (mut fresh, mut gpu) = (Scene::new(), gpu());
+            let root = fresh.root();
+            copy_children(&random.scene, random.scene.root(), &mut fresh, root);
+            gpu.renderer.background = Color::WHITE;
+            let expected = draw(&mut gpu, &fresh, &camera, CullMode::Exact);
+            assert_same(&picture, &expected, &format!("soak {frame}"));
+        }
+    }
+    assert!(samples.iter().all(|peaks| peaks.cache <= 2 * BUDGET), "{samples:?}");
+    let (early, late) = samples.split_at(samples.len() / 2);
+    for bytes in [|peaks: &Peaks| peaks.heap, |peaks: &Peaks| peaks.device] {
+        let [early, late] = [early, late].map(|half| half.iter().map(bytes).max().unwrap());
+        assert!(late <= early + early / 4 + BUDGET, "{samples:?}");
+    }
+}
