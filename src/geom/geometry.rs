@@ -116,6 +116,20 @@ impl Geometry {
         })
     }
 
+    /// As [`Self::bounds_under`], without the contours that lie on one line.
+    #[inline]
+    pub(crate) fn filled_bounds_under(&self, transform: Affine) -> Aabb {
+        match self {
+            Self::Path(path) if path.contours().list.iter().any(|contour| contour.is_straight) => {
+                let Contours { segments, list } = path.contours();
+                let filled = list.iter().filter(|contour| !contour.is_straight);
+                (filled.flat_map(|contour| &segments[contour.segments.clone()]))
+                    .fold(Aabb::EMPTY, |bounds, segment| segment.grow(bounds, transform))
+            }
+            _ => self.bounds_under(transform),
+        }
+    }
+
     /// The outline as a kurbo path, with arcs approximated to within `tolerance`.
     pub fn to_path(&self, tolerance: f64) -> BezPath {
         let mut path = BezPath::new();
@@ -220,8 +234,11 @@ impl Geometry {
         if let [first, .., Segment::Arc([.., end], _)] = &mut segments[..] {
             *end = first.start();
         }
-        let contour =
-            [Contour { segments: 0..segments.len(), closed: !matches!(self, Self::Line(..)) }];
+        let contour = [Contour {
+            segments: 0..segments.len(),
+            closed: !matches!(self, Self::Line(..)),
+            is_straight: false,
+        }];
         read(Contours { segments: &segments, list: &contour[..segments.len().min(1)] })
     }
 

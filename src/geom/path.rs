@@ -1,7 +1,7 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use kurbo::{Affine, BezPath, PathEl, Point, QuadBez};
+use kurbo::{Affine, BezPath, PathEl, Point, QuadBez, Vec2};
 
 use super::{Aabb, Segment};
 use crate::outline::Runs;
@@ -25,6 +25,8 @@ struct Stored {
 pub(crate) struct Contour {
     pub segments: Range<usize>,
     pub closed: bool,
+    /// Whether it lies on one line, so that a fill paints nothing of it.
+    pub is_straight: bool,
 }
 
 /// Any geometry, as segments.
@@ -40,10 +42,11 @@ impl Path {
         let elements = elements.into_iter();
         let mut segments = Vec::with_capacity(elements.size_hint().0);
         let mut contours: Vec<Contour> = Vec::new();
-        let mut finish = |end: usize, closed| {
+        let mut finish = |segments: &[Segment], closed| {
             let start = contours.last().map_or(0, |last| last.segments.end);
-            if end > start {
-                contours.push(Contour { segments: start..end, closed });
+            if segments.len() > start {
+                let is_straight = is_straight(&segments[start..]);
+                contours.push(Contour { segments: start..segments.len(), closed, is_straight });
             }
         };
         let (mut start, mut pen, mut just_moved) = (None, Point::ZERO, false);
@@ -55,7 +58,7 @@ impl Path {
             let Some(first) = start else { continue };
             match element {
                 PathEl::MoveTo(point) => {
-                    finish(segments.len(), false);
+                    finish(&segments, false);
                     start = Some(point);
                 }
                 PathEl::LineTo(point) => segments.push(Segment::Line([pen, point])),
@@ -69,13 +72,13 @@ impl Path {
                     if pen != first || just_moved {
                         segments.push(Segment::Line([pen, first]));
                     }
-                    finish(segments.len(), true);
+                    finish(&segments, true);
                 }
             }
             just_moved = matches!(element, PathEl::MoveTo(_));
             pen = element.end_point().unwrap_or(first);
         }
-        finish(segments.len(), false);
+        finish(&segments, false);
 
         let points = segments.iter().flat_map(Segment::points);
         let is_finite =
@@ -118,6 +121,13 @@ impl Path {
     pub(crate) fn runs(&self) -> &Runs {
         self.0.runs.get_or_init(|| Box::new(Runs::new(self.contours())))
     }
+}
+
+fn is_straight(segments: &[Segment]) -> bool {
+    let points = segments.iter().flat_map(Segment::points);
+    let mut offsets = points.map(|&point| point - segments[0].start());
+    let direction = offsets.find(|&offset| offset != Vec2::ZERO).unwrap_or_default();
+    offsets.all(|offset| offset.cross(direction) == 0.0)
 }
 
 fn through(points: impl IntoIterator<Item = impl Into<Point>>) -> impl Iterator<Item = PathEl> {

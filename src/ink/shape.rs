@@ -79,7 +79,9 @@ impl Shape {
             return Ink::NONE;
         }
         let Some(pen) = self.pen() else {
-            return if self.fills_an_area() { outline().into() } else { Ink::NONE };
+            let filled =
+                self.fills_an_area().then(|| self.geometry().filled_bounds_under(transform));
+            return filled.map_or(Ink::NONE, Ink::from);
         };
         match (pen.align, pen.units, pen.centered()) {
             (Align::Inside, ..) => outline().into(),
@@ -101,8 +103,13 @@ impl Shape {
     #[inline]
     pub(crate) fn fills_an_area(&self) -> bool {
         self.fill_paint().is_some()
-            && !matches!(self.geometry(), Geometry::Line(..))
-            && self.geometry().bounds().size().min_side() > 0.0
+            && match self.geometry() {
+                Geometry::Line(..) => false,
+                Geometry::Path(path) => {
+                    path.contours().list.iter().any(|contour| !contour.is_straight)
+                }
+                geometry => geometry.bounds().size().min_side() > 0.0,
+            }
     }
 
     /// Loose bounds of the fill and of the stroke as if centred, in the shape's own space, in constant time.

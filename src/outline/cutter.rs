@@ -4,7 +4,8 @@ use super::dash::Stretches;
 use super::flatten::{Flattener, Sample};
 use super::ribs::Ribber;
 use super::{Polygons, Rib};
-use crate::style::{Dashes, Join, Pen};
+use crate::geom::Contour;
+use crate::style::{Dashes, Join, Pen, Units};
 use crate::{Aabb, Geometry};
 
 /// Paths of more segments than this keep summaries of their runs.
@@ -69,8 +70,10 @@ impl Cutter {
         let Self { samples, polygons, .. } = self;
         polygons.clear();
         let mut flattener = flattener(cut, geometry, samples);
-        each_contour(&mut flattener, geometry, |samples, _| {
-            polygons.push(samples.iter().map(|sample| sample.at), cut.window)
+        each_contour(&mut flattener, geometry, |samples, contour| {
+            if !contour.is_straight {
+                polygons.push(samples.iter().map(|sample| sample.at), cut.window);
+            }
         });
         polygons
     }
@@ -126,8 +129,12 @@ impl Cutter {
             .hypot();
         let arc_step =
             (8.0 * flattener.tolerance / half_width.min(2.0 * span)).sqrt().clamp(2e-4, 0.8);
+        // A stroke in pixels is widened tips and all, which would take those out of its box.
+        let hidden_tip =
+            if pen.units == Units::Local { 0.6 * cut.pixel / half_width } else { f64::INFINITY };
+        let turn_limit = arc_step.cos();
         let ribber =
-            Ribber { pen: *pen, half_width, arc_step, turn_limit: arc_step.cos(), is_hairline };
+            Ribber { pen: *pen, half_width, arc_step, turn_limit, is_hairline, hidden_tip };
 
         flattener.turn_limit = Some(ribber.turn_limit);
         flattener.measure = dashes.is_some();
@@ -146,8 +153,8 @@ impl Cutter {
             let pile = (count * pen.caps_length() / length).max(1.0);
             dashes.period() >= cut.pixel && count * ribs * pile <= MOST_DASHES
         });
-        each_contour(&mut flattener, geometry, |samples, closed| {
-            stretches.split(samples, closed, drawn_dashes, |stretch, closed| {
+        each_contour(&mut flattener, geometry, |samples, contour| {
+            stretches.split(samples, contour.closed, drawn_dashes, |stretch, closed| {
                 if stretch.len() > 1 || pen.cap != Cap::Butt {
                     ribber.stretch(stretch, closed, ribs);
                     take(ribs);
@@ -180,7 +187,7 @@ fn flattener<'a>(cut: &Cut, geometry: &Geometry, samples: &'a mut Vec<Sample>) -
 fn each_contour(
     flattener: &mut Flattener<'_>,
     geometry: &Geometry,
-    mut take: impl FnMut(&[Sample], bool),
+    mut take: impl FnMut(&[Sample], &Contour),
 ) {
     if geometry.validate().is_err() {
         return;
@@ -195,7 +202,7 @@ fn each_contour(
                 runs.contour_bounds[at].translate(-flattener.origin).intersects(flattener.window)
             }) {
                 flattener.contour(contours.segments, contour, runs);
-                take(flattener.samples, contour.closed);
+                take(flattener.samples, contour);
             }
         }
     });

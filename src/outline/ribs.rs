@@ -73,8 +73,10 @@ pub(super) struct Ribber {
     /// The widest angle that one straight edge of a round part may span, and its cosine.
     pub arc_step: f64,
     pub turn_limit: f64,
-    /// A hairline is widened when drawn, and wedges at its joins would add ink that it lacks.
+    /// A hairline is widened when drawn, and wedges at its joins would add ink that it lacks. So it
+    /// has only those whose tips are longer than `hidden_tip` half widths, and stick out even then.
     pub is_hairline: bool,
+    pub hidden_tip: f64,
 }
 
 impl Ribber {
@@ -157,10 +159,12 @@ impl Ribber {
         let (from, to) = (arriving.turn_90() * sign, leaving.turn_90() * sign);
         ribs.push(sided(from, -from));
         // The inner side pivots on the vertex while the outer one goes round the wedge.
+        let is_bare =
+            self.is_hairline && tips.iter().all(|tip| tip.hypot2() <= self.hidden_tip.powi(2));
         let mut wedge =
-            |outer| ribs.push(sided(if self.is_hairline { Vec2::ZERO } else { outer }, Vec2::ZERO));
+            |outer| ribs.push(sided(if is_bare { Vec2::ZERO } else { outer }, Vec2::ZERO));
         wedge(from);
-        if !self.is_hairline {
+        if !is_bare {
             if join == Join::Round {
                 let angle = cosine.max(-1.0).acos();
                 let steps = (angle / self.arc_step).ceil();

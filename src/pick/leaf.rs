@@ -308,7 +308,7 @@ fn near_polygon(shape: &Shape, transform: Affine, radius: f64) -> Option<bool> {
     // The stroke is a full half width deep along an edge, and goes further only at a corner.
     let is_beside_an_edge = nearest < nearest_corner * (1.0 - 1e-9);
     match nearest.sqrt() - radius {
-        gap if shape.fill_paint().is_some() && (is_inside || gap <= 0.0) => Some(true),
+        gap if shape.fills_an_area() && (is_inside || gap <= 0.0) => Some(true),
         gap if pen.is_some() && gap <= half_width => is_beside_an_edge.then_some(true),
         _ => {
             (nearest_corner.sqrt() - radius > half_width * reach || pen.is_none()).then_some(false)

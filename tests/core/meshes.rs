@@ -31,31 +31,29 @@ fn no_vertex_of_a_mesh_leaves_the_ink_box() {
 
 #[test]
 fn the_box_of_a_solid_shape_is_within_a_hundredth_of_its_mesh() {
-    // A stroke of up to a pixel is drawn without its joins, so those are counted apart.
-    let (mut cases, mut loose) = ([0_u32; 2], [0; 2]);
+    let (mut cases, mut loose) = (0_u32, 0);
     for_seeds(3000, |dice| {
         let shape = meshes::shape(dice);
-        let drawn = extent(&shape, &mesh(&shape, true), false);
+        let drawn = extent(&shape, &mesh(&shape, true), true);
         if shape.dashes().is_none()
             && shape.pen().is_none_or(|pen| pen.align != Align::Inside)
             && !drawn.is_empty()
         {
             let allowed = drawn.expand_by(drawn.size().to_vec2() * 0.01).expand(tolerance(&shape));
-            let is_hairline = shape.pen().is_some_and(|pen| {
-                pen.centered().width()
-                    * if pen.units == Units::Local { meshes::space(&shape).scale } else { 1.0 }
-                    <= 1.0
-            });
-            cases[usize::from(is_hairline)] += 1;
-            loose[usize::from(is_hairline)] +=
-                u32::from(!allowed.contains(shape.screen_bounds(Affine::IDENTITY)));
+            cases += 1;
+            loose += u32::from(!allowed.contains(shape.screen_bounds(Affine::IDENTITY)));
         }
     });
-    println!(
-        "{} of {} boxes are loose, and {} of {} for hairlines",
-        loose[0], cases[0], loose[1], cases[1]
-    );
-    assert!(loose[0] * 100 <= cases[0]);
+    println!("{loose} of {cases} boxes are loose");
+    assert!(loose * 100 <= cases);
+}
+
+#[test]
+fn a_contour_on_one_line_adds_nothing_to_the_box_of_a_fill() {
+    let path = cull2d::kurbo::BezPath::from_svg("M0 0L9 0L0 9Z M20 20L50 80 M30 0L40 10L35 5Z");
+    let shape = Shape::new(path.unwrap()).fill(cull2d::peniko::Color::BLACK);
+    assert_eq!(shape.ink(Affine::IDENTITY).bounds, Aabb::new(0.0, 0.0, 9.0, 9.0));
+    assert_eq!(extent(&shape, &mesh(&shape, true), true), Aabb::new(0.0, 0.0, 9.0, 9.0));
 }
 
 #[test]
