@@ -83,6 +83,7 @@ impl<K: Copy + 'static> Index<K> {
         let slots = self.len()..keys.len();
         self.check_room(slots.len())?;
         if let Some(&filler) = keys.get(slots.start) {
+            self.store.begin_edit();
             self.store.append(batch, &coarse);
             keys.shrink_to(self.store.sequence.ids.len() + Keys::<K>::SPARE);
             self.keys = Keys::new(keys);
@@ -101,6 +102,7 @@ impl<K: Copy + 'static> Index<K> {
         key: K,
         entry: impl Into<Entry>,
     ) -> Result<Handle, Error> {
+        self.store.begin_edit();
         let (place, entry) = (self.store.locate(place)?, entry.into().checked()?);
         self.check_room(1)?;
         let id = self.store.handles.allocate();
@@ -114,6 +116,7 @@ impl<K: Copy + 'static> Index<K> {
     /// # Errors
     /// If the handle is stale.
     pub fn remove(&mut self, handle: Handle) -> Result<K, Error> {
+        self.store.begin_edit();
         let slot = self.store.slot(handle)?;
         let key = self.keys[slot as usize];
         self.free_slot(slot, true);
@@ -126,6 +129,7 @@ impl<K: Copy + 'static> Index<K> {
     /// # Errors
     /// If the handle is stale, or the entry holds NaN or a negative margin.
     pub fn update(&mut self, handle: Handle, entry: impl Into<Entry>) -> Result<(), Error> {
+        self.store.begin_edit();
         self.store.handles.find(handle)?;
         self.store.update(handle.id, entry.into().checked()?);
         Ok(())
@@ -143,6 +147,7 @@ impl<K: Copy + 'static> Index<K> {
         if let &[(handle, entry)] = updates {
             return self.update(handle, entry);
         }
+        self.store.begin_edit();
         self.store.update_many(updates)
     }
 
@@ -151,8 +156,9 @@ impl<K: Copy + 'static> Index<K> {
     /// # Errors
     /// If the handle is stale.
     pub fn set_key(&mut self, handle: Handle, key: K) -> Result<(), Error> {
+        self.store.begin_edit();
         let slot = self.store.slot(handle)?;
-        self.keys[slot as usize] = key;
+        self.keys.set(slot, key);
         self.restamp(handle);
         Ok(())
     }
@@ -162,6 +168,7 @@ impl<K: Copy + 'static> Index<K> {
     /// # Errors
     /// If the handle is stale.
     pub fn set_hidden(&mut self, handle: Handle, is_hidden: bool) -> Result<(), Error> {
+        self.store.begin_edit();
         let spot = self.store.handles.find(handle)?;
         let hidden = &mut self.store.hidden;
         if if is_hidden { hidden.insert(handle.id) } else { hidden.remove(&handle.id) } {
@@ -175,6 +182,7 @@ impl<K: Copy + 'static> Index<K> {
     /// # Errors
     /// If either handle is stale.
     pub fn reorder(&mut self, handle: Handle, place: Place) -> Result<(), Error> {
+        self.store.begin_edit();
         let (spot, place) = (self.store.handles.find(handle)?, self.store.locate(place)?);
         let key = self.keys[self.store.tree.blocks.link(spot) as usize];
         let new = self.take_slot(place, handle.id, key);
@@ -218,7 +226,11 @@ impl<K: Copy + 'static> Index<K> {
         let slot = self.store.sequence.insert(place, id);
         self.keys.cover(self.store.sequence.ids.len(), key);
         self.follow_moves();
-        self.keys[slot as usize] = key;
+        if self.len() == 1 {
+            self.keys.set_only(slot, key)
+        } else {
+            self.keys.set(slot, key)
+        }
         slot
     }
 
@@ -231,7 +243,7 @@ impl<K: Copy + 'static> Index<K> {
         let moves = &self.store.sequence.moves;
         let lifted: smallvec::SmallVec<[K; LANES]> =
             moves.iter().map(|&(from, _)| self.keys[from as usize]).collect();
-        moves.iter().zip(lifted).for_each(|(&(_, to), key)| self.keys[to as usize] = key);
+        moves.iter().zip(lifted).for_each(|(&(_, to), key)| self.keys.set(to, key));
         self.store.follow_moves();
     }
 }

@@ -1,9 +1,31 @@
-use std::{
-    any::Any,
-    ops::{Deref, DerefMut},
-};
+use std::{any::Any, ops::Deref};
 
 use super::lanes::{LANES, Lanes, bytes, grow};
+
+/// The `u32` that an answer lists for each slot.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Payload<'a> {
+    /// From these, by slot.
+    Listed(&'a [u32]),
+    /// The slot plus this, wrapping.
+    Counted(u32),
+}
+
+impl Payload<'_> {
+    /// What is listed for a slot that there is not is arbitrary.
+    #[inline(always)]
+    pub fn of_each<const N: usize>(self, mut slots: [u32; N]) -> [u32; N] {
+        match self {
+            Self::Listed(keys) => {
+                slots.iter_mut().for_each(|slot| *slot = keys[(*slot as usize).min(keys.len() - 1)])
+            }
+            Self::Counted(first) => {
+                slots.iter_mut().for_each(|slot| *slot = slot.wrapping_add(first))
+            }
+        }
+        slots
+    }
+}
 
 /// The caller's keys by slot. Those of holes are arbitrary.
 ///
@@ -12,6 +34,14 @@ use super::lanes::{LANES, Lanes, bytes, grow};
 pub(super) struct Keys<K> {
     values: Vec<K>,
     start: usize,
+    /// What every item's key exceeds its slot by, if there is one such number. Keys are often
+    /// positions in the caller's array, and then a query need not fetch them.
+    excess: Option<u32>,
+}
+
+#[inline(always)]
+fn excess_of<K: 'static>(key: &K, slot: usize) -> Option<u32> {
+    (key as &dyn Any).downcast_ref::<u32>().map(|key| key.wrapping_sub(slot as u32))
 }
 
 impl<K: Copy + 'static> Keys<K> {
@@ -19,7 +49,22 @@ impl<K: Copy + 'static> Keys<K> {
     pub const SPARE: usize = LANES;
 
     pub fn new(values: Vec<K>) -> Self {
-        Self { values, start: 0 }
+        let excess = values.first().and_then(|first| excess_of(first, 0));
+        let is_shared = (values.iter().enumerate())
+            .fold(true, |all, (slot, key)| all & (excess_of(key, slot) == excess));
+        Self { values, start: 0, excess: excess.filter(|_| is_shared) }
+    }
+
+    #[inline]
+    pub fn set(&mut self, slot: u32, key: K) {
+        self.values[self.start + slot as usize] = key;
+        self.excess.take_if(|excess| excess_of(&key, slot as usize) != Some(*excess));
+    }
+
+    /// Sets the key of the only item.
+    pub fn set_only(&mut self, slot: u32, key: K) {
+        self.excess = excess_of(&key, slot as usize);
+        self.set(slot, key);
     }
 
     pub fn bytes(&self) -> usize {
@@ -49,14 +94,21 @@ impl<K: Copy + 'static> Keys<K> {
 
     /// The keys, if they are `u32`, which the compiler knows.
     #[inline(always)]
-    pub fn as_u32(&self) -> Option<&[u32]> {
-        (self as &dyn Any).downcast_ref::<Keys<u32>>().map(Deref::deref)
+    pub fn as_u32(&self) -> Option<&Keys<u32>> {
+        (self as &dyn Any).downcast_ref()
+    }
+}
+
+impl Keys<u32> {
+    #[inline(always)]
+    pub fn payload(&self) -> Payload<'_> {
+        self.excess.map_or_else(|| Payload::Listed(self), Payload::Counted)
     }
 }
 
 impl<K: Copy + 'static> Clone for Keys<K> {
     fn clone(&self) -> Self {
-        let mut keys = Self { values: self.values.clone(), start: self.start };
+        let mut keys = Self { values: self.values.clone(), ..*self };
         keys.align();
         keys
     }
@@ -68,12 +120,5 @@ impl<K> Deref for Keys<K> {
     #[inline(always)]
     fn deref(&self) -> &[K] {
         &self.values[self.start..]
-    }
-}
-
-impl<K> DerefMut for Keys<K> {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut [K] {
-        &mut self.values[self.start..]
     }
 }

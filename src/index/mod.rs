@@ -19,6 +19,7 @@ mod simd;
 mod sort;
 mod store;
 mod tree;
+mod upkeep;
 mod view;
 
 use std::fmt;
@@ -114,7 +115,7 @@ impl<K: Copy + 'static> Index<K> {
     /// If the handle is stale.
     #[inline]
     pub fn get(&self, handle: Handle) -> Result<Item<K>, Error> {
-        Ok(self.item_at(self.store.handles.find(handle)?))
+        Ok(self.item_at(&self.store.tree, self.store.handles.find(handle)?))
     }
 
     /// Whether [`Self::set_hidden`] has hidden the item.

@@ -1,6 +1,11 @@
 use std::fmt;
 
-use super::{Entry, Handle, Index, blocks::Spot, lanes::ones, tree::TOP};
+use super::{
+    Entry, Handle, Index,
+    blocks::Spot,
+    lanes::ones,
+    tree::{TOP, Tree},
+};
 use crate::Aabb;
 
 /// An item of an [`Index`].
@@ -22,6 +27,7 @@ pub struct Item<K> {
 #[derive(Clone, Copy)]
 pub struct Node<'a, K: Copy + 'static = u32> {
     index: &'a Index<K>,
+    tree: &'a Tree,
     id: usize,
 }
 
@@ -29,16 +35,16 @@ impl<K: Copy + 'static> Index<K> {
     /// The node above all others, unless no query can return anything.
     #[inline]
     pub fn root(&self) -> Option<Node<'_, K>> {
-        let tree = &self.store.tree;
+        let tree = self.store.tight_tree();
         let classes = (tree.len > 0).then(|| tree.blocks.taken(TOP))?;
         let first = Spot::new(TOP, classes.trailing_zeros() as usize);
         let id = if classes.is_power_of_two() { tree.blocks.link(first) as usize } else { TOP };
-        Some(Node { index: self, id })
+        Some(Node { index: self, tree, id })
     }
 
     #[inline]
-    pub(super) fn item_at(&self, spot: Spot) -> Item<K> {
-        let (store, blocks) = (&self.store, &self.store.tree.blocks);
+    pub(super) fn item_at(&self, tree: &Tree, spot: Spot) -> Item<K> {
+        let (store, blocks) = (&self.store, &tree.blocks);
         let slot = blocks.link(spot);
         let entry = store.origin.unpack(blocks.get(spot));
         Item { key: self.keys[slot as usize], handle: store.handle_at(slot), entry }
@@ -56,13 +62,13 @@ impl<K: Copy + 'static> Node<'_, K> {
     /// given another key, when the node's children change, and when its id is reused.
     #[inline]
     pub fn stamp(self) -> u64 {
-        self.index.store.tree.meta[self.id].stamp
+        self.tree.meta[self.id].stamp
     }
 
     /// The merge of the entries under the node.
     #[inline]
     pub fn summary(self) -> Entry {
-        let (origin, tree) = (&self.index.store.origin, &self.index.store.tree);
+        let (origin, tree) = (&self.index.store.origin, self.tree);
         let is_top = self.id == TOP;
         origin.unpack(if is_top {
             tree.summary
@@ -80,25 +86,25 @@ impl<K: Copy + 'static> Node<'_, K> {
     /// Whether the node holds items, and not nodes.
     #[inline]
     pub fn is_leaf(self) -> bool {
-        self.index.store.tree.meta[self.id].height == 0
+        self.tree.meta[self.id].height == 0
     }
 
     /// The nodes right under a branch, at most 16.
     #[inline]
     pub fn children(self) -> impl Iterator<Item = Self> {
-        let blocks = &self.index.store.tree.blocks;
+        let blocks = &self.tree.blocks;
         self.spots(!self.is_leaf()).map(move |spot| Self { id: blocks.link(spot) as usize, ..self })
     }
 
     /// The items of a leaf, at most 16, in an order that holds while the stamp does.
     #[inline]
     pub fn items(self) -> impl Iterator<Item = Item<K>> {
-        self.spots(self.is_leaf()).map(move |spot| self.index.item_at(spot))
+        self.spots(self.is_leaf()).map(move |spot| self.index.item_at(self.tree, spot))
     }
 
     #[inline]
     fn spots(self, wanted: bool) -> impl Iterator<Item = Spot> {
-        let taken = if wanted { self.index.store.tree.blocks.taken(self.id) } else { 0 };
+        let taken = if wanted { self.tree.blocks.taken(self.id) } else { 0 };
         ones(taken).map(move |lane| Spot::new(self.id, lane))
     }
 }

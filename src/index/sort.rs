@@ -2,7 +2,7 @@
 
 use fearless_simd::{Level, dispatch, prelude::*, u32x16};
 
-use super::lanes::{LANES, iota};
+use super::lanes::{LANES, NONE, append_each, iota, room};
 
 /// The values that the network sorts at once, in two vectors.
 const RUN: usize = 2 * LANES;
@@ -142,6 +142,43 @@ impl<S: Simd> Run<S> {
 pub(super) struct Keyed {
     pub value: u32,
     pub key: u32,
+}
+
+/// Sorts values by keys that differ from each other, in the way that suits their number.
+#[derive(Debug, Default)]
+pub(super) struct PairSorter {
+    table: Vec<u32>,
+    pairs: Vec<Keyed>,
+}
+
+impl PairSorter {
+    /// Replaces the first keys, one for each value, by the values in their order. Keys are below
+    /// `limit`, a multiple of sixteen. Their slice has [`room`] for the values, none of which is [`NONE`].
+    pub fn sort(&mut self, level: Level, keys: &mut [u32], values: &[u32], limit: usize) {
+        let len = values.len();
+        let [key_bits, nth_bits] = [limit, len].map(|count| count.next_power_of_two().ilog2());
+        if limit <= LANES * len {
+            let table = &mut room(&mut self.table, limit)[..limit];
+            table.fill(NONE);
+            keys.iter().zip(values).for_each(|(&key, &value)| table[key as usize] = value);
+            let table = table.as_chunks::<LANES>().0;
+            dispatch!(level, simd => append_each(keys, 0, table.len(), #[inline(always)] |nth| {
+                let values = u32x16::load_array_ref(simd, &table[nth]);
+                (values, values.simd_ne(NONE))
+            }));
+        } else if key_bits + nth_bits < u32::BITS {
+            keys[..len].iter_mut().zip(0..).for_each(|(key, nth)| *key = *key << nth_bits | nth);
+            sort_distinct(level, keys, len);
+            keys[..len].iter_mut().for_each(|key| *key = values[*key as usize % (1 << nth_bits)]);
+        } else {
+            self.pairs.clear();
+            self.pairs.extend(keys.iter().zip(values).map(|(&key, &value)| Keyed { value, key }));
+            self.pairs.resize(2 * len, Keyed::default());
+            let (pairs, scratch) = self.pairs.split_at_mut(len);
+            sort_by_radix(pairs, scratch, key_bits);
+            keys.iter_mut().zip(pairs).for_each(|(key, pair)| *key = pair.value);
+        }
+    }
 }
 
 /// A stable radix sort by keys of `bits` bits. `scratch` is as long as `items`.

@@ -14,6 +14,7 @@ use super::{
     packed::{Edges, Packed, Traits},
     sequence::{PAGE, Sequence},
     tree::{CONVOY, Staged, Tree},
+    upkeep::Upkeep,
 };
 use crate::{Aabb, Error};
 
@@ -39,6 +40,7 @@ pub(super) struct Store {
     loaded: usize,
     /// Scratch space for the spots of the entries that a batch has moved far.
     strays: Vec<Spot>,
+    upkeep: Upkeep,
 }
 
 impl Store {
@@ -53,6 +55,7 @@ impl Store {
             coarse: BTreeMap::new(),
             loaded: 0,
             strays: Vec::new(),
+            upkeep: Upkeep::default(),
         }
         .with_new_identity()
     }
@@ -71,6 +74,7 @@ impl Store {
             self.hidden.len() * size_of::<u32>() + self.coarse.len() * size_of::<(u32, Aabb)>();
         self.handles.bytes()
             + self.tree.bytes()
+            + self.upkeep.tight.get().map_or(0, |tight| tight.bytes())
             + self.sequence.bytes()
             + bytes(&self.strays)
             + 2 * sets
@@ -84,6 +88,35 @@ impl Store {
     #[inline]
     pub fn handle_at(&self, slot: u32) -> Handle {
         self.handles.handle(self.sequence.ids[slot as usize])
+    }
+
+    /// The tree for a query to walk.
+    #[inline(always)]
+    pub fn tree_to_walk(&self) -> &Tree {
+        self.upkeep.tree_to_walk(&self.tree, || self.tight_twin())
+    }
+
+    pub fn tight_tree(&self) -> &Tree {
+        self.upkeep.tight_tree(&self.tree, || self.tight_twin())
+    }
+
+    #[cold]
+    fn tight_twin(&self) -> Tree {
+        let mut twin = Tree::new();
+        (twin.revision, twin.touched) = (self.tree.revision, self.tree.touched);
+        twin.load(&self.stage(), &mut self.sequence.shown.clone(), false);
+        twin
+    }
+
+    /// Adopts the tree that a query has built, if one has. It must come before any spot is read.
+    #[inline]
+    pub fn begin_edit(&mut self) {
+        if let Some(tight) = self.upkeep.take_tight() {
+            let loose = std::mem::replace(&mut self.tree, *tight);
+            self.follow_load(|store, slot| {
+                loose.blocks.get(store.handles.spot(store.sequence.ids[slot as usize]))
+            });
+        }
     }
 
     /// The same place, named by slots.
@@ -163,6 +196,10 @@ impl Store {
         if !self.coarse.is_empty() {
             updates.iter().for_each(|(handle, _)| _ = self.coarse.remove(&handle.id));
         }
+        let is_loose = self.upkeep.wants_loose(self.tree.is_loose);
+        if is_loose != self.tree.is_loose {
+            self.load(&self.stage(), is_loose);
+        }
         let mut strays = std::mem::take(&mut self.strays);
         strays.clear();
         // A few collapsed boxes do no harm where they are, and a sample shows if there are many.
@@ -177,10 +214,17 @@ impl Store {
                 strays.extend(must_move.then_some(spot));
             }
         }
-        if self.tree.find_strays(&mut strays, CONVOY.max(self.sequence.len / LOADS_PER_INSERT)) {
-            self.relocate(&strays);
+        let most_strays = CONVOY.max(self.sequence.len / LOADS_PER_INSERT);
+        let are_few = if is_loose {
+            strays.len() <= most_strays
         } else {
-            self.rebuild(self.stage(), None, &[]);
+            self.tree.find_strays(&mut strays, most_strays)
+        };
+        self.upkeep.record_batch(&self.tree, updates.len(), strays.len());
+        if are_few {
+            self.relocate(&strays)
+        } else {
+            self.load(&self.stage(), is_loose)
         }
         self.strays = strays;
         Ok(())
@@ -202,7 +246,7 @@ impl Store {
     /// Whether a box would shrink so much that its old neighbours may not be near it.
     #[inline(always)]
     fn collapses(&self, spot: Spot, edges: Edges) -> bool {
-        2.0 * edges.span() < self.tree.blocks.edges(spot).span()
+        !self.tree.is_loose && 2.0 * edges.span() < self.tree.blocks.edges(spot).span()
     }
 
     fn rewrite_boxes<E: Into<Entry> + Copy>(&mut self, updates: &[(Handle, E)]) {
@@ -337,7 +381,11 @@ impl Store {
                 staged.edges[slot] = origin.narrow(bounds);
             }
         }
-        let Sequence { ids, shown, len, .. } = &mut self.sequence;
+        self.load(&staged, false);
+    }
+
+    fn load(&mut self, staged: &Staged, is_loose: bool) {
+        let Sequence { ids, shown, .. } = &mut self.sequence;
         let taken = |ids: &[u32; LANES]| {
             ids.iter().rev().fold(0, |bits, &id| bits << 1 | u16::from(id != NONE))
         };
@@ -346,11 +394,16 @@ impl Store {
             let hidden = ids.iter().enumerate().filter(|(_, id)| self.hidden.contains(id));
             hidden.for_each(|(slot, _)| shown[slot / LANES] &= !(1 << (slot % LANES)));
         }
-        self.tree.load(&staged, shown);
+        self.tree.load(staged, shown, is_loose);
+        self.follow_load(|_, slot| staged.get(slot as usize));
+    }
+
+    /// Points the handles at a tree that was just loaded, and parks the entries that it lacks.
+    fn follow_load(&mut self, entry_in: impl Fn(&Self, u32) -> Packed) {
         self.loaded = self.tree.len;
-        let (handles, ids) = (&mut self.handles, ids.as_slice());
+        let (handles, ids) = (&mut self.handles, self.sequence.ids.as_slice());
         // Until the order is edited, a cache miss for each item can be saved.
-        let ids_and_slots = ids[..*len].iter().zip(0..);
+        let ids_and_slots = ids[..self.sequence.len].iter().zip(0..);
         if ids_and_slots.fold(true, |all, (&id, slot)| all & (id == slot)) {
             self.tree.leaf_spots().for_each(|(slot, spot)| handles.set_spot(slot, spot));
         } else {
@@ -361,7 +414,7 @@ impl Store {
         if self.tree.len < self.sequence.len {
             let parked: Vec<u32> =
                 self.sequence.slots().filter(|&slot| !self.sequence.is_shown(slot)).collect();
-            parked.into_iter().for_each(|slot| self.park(staged.get(slot as usize), slot));
+            parked.into_iter().for_each(|slot| self.park(entry_in(self, slot), slot));
         }
     }
 
@@ -369,7 +422,8 @@ impl Store {
     pub fn validate(&self) -> Result<(), Error> {
         let check = |holds: bool, rule| holds.then_some(()).ok_or(Error::Invalid(rule));
         check(self.sequence.is_consistent(), "the pages of the order are inconsistent")?;
-        check(self.tree.is_consistent(), "the nodes of the tree are inconsistent")?;
+        let mut trees = std::iter::once(&self.tree).chain(self.upkeep.tight.get().map(Box::as_ref));
+        check(trees.all(Tree::is_consistent), "the nodes of the tree are inconsistent")?;
         let leads_back = |(slot, spot): (u32, Spot)| {
             let is_shown = self.tree.blocks.get(spot).can_show() && !self.is_hidden(slot);
             self.handles.spot(self.sequence.ids[slot as usize]) == spot

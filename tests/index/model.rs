@@ -69,6 +69,8 @@ pub struct Model {
     pub index: Index,
     pub rows: Vec<Row>,
     next_key: u32,
+    /// Whether keys count up, as positions in an array do, or are scattered.
+    counts_keys: bool,
 }
 
 impl Model {
@@ -78,9 +80,17 @@ impl Model {
         model
     }
 
+    /// With keys that count up from `first`.
+    pub fn counted(first: u32, entries: impl IntoIterator<Item = impl Into<Entry>>) -> Self {
+        let mut model =
+            Self { next_key: first.wrapping_sub(1), counts_keys: true, ..Self::default() };
+        model.extend(entries.into_iter().map(Into::into).collect());
+        model
+    }
+
     fn new_key(&mut self) -> u32 {
-        self.next_key += 1;
-        self.next_key.reverse_bits()
+        self.next_key = self.next_key.wrapping_add(1);
+        if self.counts_keys { self.next_key } else { self.next_key.reverse_bits() }
     }
 
     pub fn extend(&mut self, entries: Vec<Entry>) {

@@ -269,3 +269,25 @@ fn several_threads_query_one_index() {
         }
     });
 }
+
+#[test]
+fn keys_that_count_up_come_back_right_by_every_way_and_after_the_edit_that_ends_the_count() {
+    for (first, len) in [(0, 40_000), (u32::MAX - 999, 3000), (5, 0)] {
+        let mut rng = Rng::with_seed(first.into());
+        let mut model = Model::counted(first, (0..len).map(|_| random_box(&mut rng, [9, 9])));
+        for _ in 0..6 {
+            for simd in SimdLevel::available().take(2) {
+                let mut view = IndexView::with_simd(simd);
+                for half in [3, 40, 150, 330, 520, 680, 900] {
+                    let window = Aabb::new(0.0, 0.0, 0.0, 0.0).expand(half.into());
+                    for step in 0..5 {
+                        let shift = f64::from(step * half / 100);
+                        model.assert_exact(window.translate((shift, 0.0).into()), &mut view);
+                    }
+                }
+            }
+            model.insert(cull2d::index::Place::Top, random_box(&mut rng, [9, 9]));
+            model.edit(&mut rng, len + 9, |rng| random_box(rng, [9, 9]).into());
+        }
+    }
+}

@@ -2,7 +2,7 @@
 //!
 //! The bits are kept, so that a window much like the last need only flip those that differ.
 
-use fearless_simd::{Level, dispatch, mask32x16, prelude::*, u16x16, u32x16};
+use fearless_simd::{Level, dispatch, mask8x64, mask32x16, prelude::*, u8x64, u16x16, u32x16};
 
 use super::{
     Payload,
@@ -13,6 +13,9 @@ use crate::index::{
     packed::{Edges, most},
     sequence::{PAGE, Sequence},
 };
+
+/// The marks in a word.
+const WORD: usize = 64;
 
 #[derive(Debug, Default)]
 pub(super) struct Marks {
@@ -73,17 +76,24 @@ impl Marks {
         payload: Payload<'_>,
         out: &mut [u32],
     ) -> usize {
+        if let Payload::Counted(first) = payload
+            && let Some(len) =
+                dispatch!(level, simd => self.read_scattered(simd, sequence, first, out))
+        {
+            self.are_dense = 8 * sequence.pages.len() + 30 * len.isqrt() < len;
+            return len;
+        }
         let (bits, chunks) = (self.bits.as_slice(), room(&mut self.chunks, self.bits.len()));
         let (marked, len) = dispatch!(level, simd => {
             let marked = list_chunks(simd, bits, &sequence.pages, chunks);
             let chunks = &chunks[..marked];
             let len = match payload {
-                Payload::Keys(keys) => {
+                Payload::Listed(keys) => {
                     let keys = &keys.as_chunks().0[..bits.len()];
                     read_chunks(simd, bits, chunks, out, #[inline(always)] |chunk| u32x16::load_array_ref(simd, &keys[chunk]))
                 }
-                Payload::Slots => {
-                    read_chunks(simd, bits, chunks, out, #[inline(always)] |chunk| iota(simd) + (chunk * LANES) as u32)
+                Payload::Counted(first) => {
+                    read_chunks(simd, bits, chunks, out, #[inline(always)] |chunk| iota(simd) + first.wrapping_add((chunk * LANES) as u32))
                 }
             };
             (marked, len)
@@ -91,6 +101,65 @@ impl Marks {
         self.are_dense = 2 * (sequence.pages.len() + marked) + 30 * len.isqrt() < len;
         len
     }
+
+    /// Reads the marks 64 at a time, if one vector holds as many bytes and a sample shows that most
+    /// chunks would be read for a few marks each.
+    #[inline(always)]
+    fn read_scattered<S: Simd>(
+        &self,
+        simd: S,
+        sequence: &Sequence,
+        first: u32,
+        out: &mut [u32],
+    ) -> Option<usize> {
+        const SAMPLE: u32 = 128;
+        if S::u8s::LEN < WORD || self.bits.len() < SAMPLE as usize {
+            return None;
+        }
+        let sample =
+            || self.bits.iter().step_by(self.bits.len() / SAMPLE as usize).take(SAMPLE as usize);
+        let (marked, marks) = sample().fold((0, 0), |(marked, marks), bits| {
+            (marked + u32::from(*bits != 0), marks + bits.count_ones())
+        });
+        if 3 * marked < SAMPLE || marks > 11 * marked {
+            return None;
+        }
+        // A word has four chunks. Nearly all words fill no more than so many vectors.
+        Some(match 4 * marks / SAMPLE {
+            ..11 => read_words::<S, 1>(simd, &self.bits, &sequence.pages, first, out),
+            11..24 => read_words::<S, 2>(simd, &self.bits, &sequence.pages, first, out),
+            24.. => read_words::<S, 3>(simd, &self.bits, &sequence.pages, first, out),
+        })
+    }
+}
+
+#[inline(always)]
+fn read_words<S: Simd, const VECTORS: usize>(
+    simd: S,
+    bits: &[u16],
+    pages: &[u32],
+    first: u32,
+    out: &mut [u32],
+) -> usize {
+    let (bits, mut len) = (bits.as_chunks::<{ PAGE / LANES }>().0, 0);
+    let offsets = u8x64::from_fn(simd, |lane| lane as u8);
+    for &page in pages {
+        let mut start = u32x16::splat(simd, first.wrapping_add(page * PAGE as u32));
+        for chunks in bits[page as usize].as_chunks::<{ WORD / LANES }>().0 {
+            let word = chunks.iter().rev().fold(0, |word, &chunk| word << LANES | u64::from(chunk));
+            let (low, high) = offsets.compress(mask8x64::from_bitmask(simd, word)).widen();
+            let ((a, b), (c, d)) = (low.widen(), high.widen());
+            let (count, out) = (word.count_ones() as usize, out[len..][..WORD].as_chunks_mut().0);
+            for (nth, (offsets, out)) in [a, b, c, d].into_iter().zip(out).enumerate() {
+                if nth >= VECTORS && nth * LANES >= count {
+                    break;
+                }
+                (start + offsets).store_array(out);
+            }
+            (len, start) = (len + count, start + WORD as u32);
+        }
+    }
+    len
 }
 
 #[inline(always)]

@@ -17,19 +17,12 @@ use self::{
 };
 use super::{
     Order, Query, ZoomRange,
+    keys::{Keys, Payload},
     lanes::room,
     sequence::{Sequence, turn_page},
-    sort::sort_distinct,
+    sort::{PairSorter, sort_distinct},
     store::Store,
 };
-
-/// What an answer lists for each item.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Payload<'a> {
-    /// Its key, from these by slot.
-    Keys(&'a [u32]),
-    Slots,
-}
 
 /// Unrolled, so that more of the cache misses in `map` are under way at once.
 #[inline(always)]
@@ -52,14 +45,17 @@ pub(super) struct Search {
     nearby: Nearby,
     walk: Walk,
     marks: Marks,
+    /// Scratch space for filling the list.
+    spots: Vec<u32>,
+    sorter: PairSorter,
 }
 
 /// The arguments of a search that stay the same on every way.
 #[derive(Clone, Copy)]
 pub(super) struct Request<'a> {
     pub store: &'a Store,
-    /// The keys by slot, if they are `u32`.
-    pub keys: Option<&'a [u32]>,
+    /// The keys, if they are `u32`.
+    pub keys: Option<&'a Keys<u32>>,
     /// Whether to list slots although there are `keys`.
     pub wants_slots: bool,
 }
@@ -67,7 +63,12 @@ pub(super) struct Request<'a> {
 impl<'a> Request<'a> {
     #[inline(always)]
     fn payload(&self) -> Payload<'a> {
-        self.keys.filter(|_| !self.wants_slots).map_or(Payload::Slots, Payload::Keys)
+        self.keys.filter(|_| !self.wants_slots).map_or(Payload::Counted(0), Keys::payload)
+    }
+
+    #[inline(always)]
+    fn wants_keys(&self) -> bool {
+        self.keys.is_some() && !self.wants_slots
     }
 }
 
@@ -90,6 +91,8 @@ impl Search {
             nearby: Nearby::default(),
             walk: Walk::default(),
             marks: Marks::default(),
+            spots: Vec::new(),
+            sorter: PairSorter::default(),
         }
     }
 
@@ -140,8 +143,8 @@ impl Search {
 
     // These two keep the SIMD code in this crate, where generic functions would be compiled anew
     // by every caller.
-    fn scan_window(&mut self, window: &Window, payload: Payload<'_>) -> usize {
-        self.scan(window, payload)
+    fn scan_window(&mut self, window: &Window, wants_keys: bool) -> usize {
+        self.scan(window, wants_keys)
     }
 
     fn search_window(&mut self, request: &Request<'_>, window: &Window, order: Order) -> usize {
@@ -154,7 +157,7 @@ impl Search {
         request: &Request<'_>,
         sieve: &V,
         order: Order,
-        scan: impl Fn(&mut Self, &V, Payload<'_>) -> usize,
+        scan: impl Fn(&mut Self, &V, bool) -> usize,
         search: impl Fn(&mut Self, &Request<'_>, &V, Order) -> usize,
     ) -> Found {
         if sieve.holds_all(request.store.tree.summary.edges) {
@@ -162,7 +165,7 @@ impl Search {
         }
         self.has_all_keys = false;
         let len = if self.nearby.serves(sieve) {
-            scan(self, sieve, request.payload())
+            scan(self, sieve, request.wants_keys())
         } else {
             search(self, request, sieve, order)
         };
@@ -171,8 +174,7 @@ impl Search {
     }
 
     #[inline(always)]
-    fn scan(&mut self, sieve: &impl Sieve, payload: Payload<'_>) -> usize {
-        let wants_keys = matches!(payload, Payload::Keys(_));
+    fn scan(&mut self, sieve: &impl Sieve, wants_keys: bool) -> usize {
         dispatch!(self.level, simd => self.nearby.scan(simd, sieve, wants_keys, &mut self.values))
     }
 
@@ -183,7 +185,7 @@ impl Search {
         if let Some(reach) = self.nearby.plan(sieve, store, has_close_marks && self.marks.are_dense)
         {
             self.refill(request, reach);
-            self.scan(sieve, payload)
+            self.scan(sieve, request.wants_keys())
         } else if has_close_marks {
             self.update_marks(store, sieve.to_probe(), payload)
         } else {
@@ -196,7 +198,7 @@ impl Search {
         if tree.len == sequence.len && sequence.is_compact() {
             return Found::Leading(tree.len);
         }
-        let wants_keys = matches!(request.payload(), Payload::Keys(_));
+        let wants_keys = request.wants_keys();
         if !(self.has_all_keys && wants_keys) {
             self.marks.fill(sequence);
             self.marks.read(self.level, sequence, request.payload(), &mut self.values);
@@ -209,14 +211,27 @@ impl Search {
     fn refill(&mut self, request: &Request<'_>, reach: Reach) {
         let store = request.store;
         let probe = Probe::upright(reach.window, reach.filter, &store.origin);
-        let len = self.walk(store, &probe, Payload::Slots, Order::Paint);
-        self.nearby.fill(reach, &self.values[..len], store, request.keys);
+        let (tree, spots) = (store.tree_to_walk(), room(&mut self.spots, store.tree.len));
+        let len = self.walk.list_spots(self.level, tree, &probe, &mut self.values, spots);
+        let Sequence { ranks, is_shuffled, .. } = &store.sequence;
+        if *is_shuffled {
+            map_in_place(&mut self.values[..len], |slot| turn_page(ranks, slot));
+        }
+        let limit = store.sequence.ids.len();
+        self.sorter.sort(self.level, &mut self.values, &self.spots[..len], limit);
+        self.nearby.fill(
+            self.level,
+            reach,
+            &self.values[..len],
+            &tree.blocks,
+            request.keys.map(Keys::payload),
+        );
     }
 
     /// Lists what passes by flipping the marks that their sieve left and this one would not.
     #[inline(never)]
     fn update_marks(&mut self, store: &Store, probe: Probe, payload: Payload<'_>) -> usize {
-        let (tree, earlier) = (&store.tree, self.marks.sieve);
+        let (tree, earlier) = (store.tree_to_walk(), self.marks.sieve);
         let len = self
             .walk
             .run(self.level, tree, &probe, earlier.as_ref(), &mut self.values)
@@ -234,7 +249,7 @@ impl Search {
         payload: Payload<'_>,
         order: Order,
     ) -> usize {
-        let Store { tree, sequence, .. } = store;
+        let (tree, sequence) = (store.tree_to_walk(), &store.sequence);
         let Some(len) = self.walk.run(self.level, tree, sieve, None, &mut self.values) else {
             self.marks.fill(sequence);
             return self.update_marks(store, sieve.to_probe(), payload);
@@ -250,26 +265,25 @@ impl Search {
             order_few(values, len, payload);
             return len;
         }
-        if order != Order::Any {
-            sort_slots(self.level, sequence, values, len);
+        let Sequence { ranks, pages, is_shuffled, .. } = sequence;
+        let is_turned = *is_shuffled && order != Order::Any;
+        if is_turned {
+            map_in_place(&mut values[..len], |slot| turn_page(ranks, slot));
         }
-        if let Payload::Keys(keys) = payload {
-            map_in_place(&mut values[..len], |slot| keys[slot as usize]);
+        if order != Order::Any {
+            sort_distinct(self.level, values, len);
+        }
+        let slot = |value: u32| if is_turned { turn_page(pages, value) } else { value };
+        match payload {
+            Payload::Listed(keys) => {
+                map_in_place(&mut values[..len], |value| keys[slot(value) as usize])
+            }
+            Payload::Counted(0) if !is_turned => {}
+            Payload::Counted(first) => {
+                map_in_place(&mut values[..len], |value| slot(value).wrapping_add(first))
+            }
         }
         len
-    }
-}
-
-/// Puts `slots[..len]` in paint order, and may overwrite the vectors after them.
-#[inline(always)]
-fn sort_slots(level: Level, sequence: &Sequence, slots: &mut [u32], len: usize) {
-    let (ranks, pages) = (sequence.ranks.as_slice(), sequence.pages.as_slice());
-    if sequence.is_shuffled {
-        map_in_place(&mut slots[..len], |slot| turn_page(ranks, slot));
-    }
-    sort_distinct(level, slots, len);
-    if sequence.is_shuffled {
-        map_in_place(&mut slots[..len], |position| turn_page(pages, position));
     }
 }
 
@@ -284,10 +298,7 @@ fn order_few(values: &mut [u32], len: usize, payload: Payload<'_>) {
     for (a, b) in [(0, 1), (2, 3), (0, 2), (1, 3), (1, 2)] {
         (slots[a], slots[b]) = (slots[a].min(slots[b]), slots[a].max(slots[b]));
     }
-    if let Payload::Keys(keys) = payload {
-        slots = slots.map(|slot| keys[(slot as usize).min(keys.len() - 1)]);
-    }
-    values.copy_from_slice(&slots);
+    values.copy_from_slice(&payload.of_each(slots));
 }
 
 /// Up to how many slots sorting beats marking, which must look at every page.

@@ -11,7 +11,8 @@ use fearless_simd::{Level, dispatch, f32x16, prelude::*, u32x16};
 use super::sieve::{Filter, Sieve};
 use crate::index::{
     blocks::{Blocks, Spot},
-    lanes::{LANES, Lanes, NONE, append, append_each, padded},
+    keys::Payload,
+    lanes::{LANES, Lanes, NONE, append, append_each, iota, padded},
     packed::{Edges, most},
     store::Store,
 };
@@ -19,7 +20,7 @@ use crate::index::{
 /// The largest step of a camera that counts as smooth, as a share of the window's size.
 const SMOOTH: f32 = 0.05;
 /// What filling weighs beside scanning, in choosing how far the list leads the camera.
-const FILL_COST: f32 = 10.0;
+const FILL_COST: f32 = 8.0;
 /// How many queries a list must serve to repay its filling.
 const WORTHWHILE: u32 = 6;
 const LEAST_PATIENCE: u32 = 2;
@@ -47,8 +48,6 @@ pub(super) struct Nearby {
     blocks: Blocks,
     /// Their keys, where those are `u32`.
     keys: Vec<Lanes<u32>>,
-    /// Scratch space for filling.
-    spots: Vec<Spot>,
     /// None while there is no list.
     reach: Option<Reach>,
     served: u32,
@@ -68,7 +67,6 @@ impl Default for Nearby {
         Self {
             blocks: Blocks::default(),
             keys: Vec::new(),
-            spots: Vec::new(),
             reach: None,
             served: 0,
             last_window: Edges::EMPTY,
@@ -153,35 +151,42 @@ impl Nearby {
         let lead = bonus * (FILL_COST * most(speed, 1e-4)).sqrt();
         let (frames, size) = (lead / most(speed, 1e-4), window.size());
         Edges(from_fn(|edge| {
-            let growth = most(-step[edge] * frames, 0.0) + 0.2 * lead * size[edge % 2];
+            let growth = most(-step[edge] * frames, 0.0) + 0.15 * lead * size[edge % 2];
             window.0[edge] - most(growth, 0.0)
         }))
     }
 
-    /// Makes the list of `slots`, which are all within `reach`, in paint order.
-    pub fn fill(&mut self, reach: Reach, slots: &[u32], store: &Store, keys: Option<&[u32]>) {
-        // Each loop is short, so that many of its cache misses are under way at once.
-        self.spots.clear();
-        self.spots.extend(slots.iter().map(|&slot| Spot(store.sequence.ids[slot as usize])));
-        self.spots.iter_mut().for_each(|spot| *spot = store.handles.spot(spot.0));
-        self.keys.clear();
-        if let (Some(keys), Some(&first)) = (keys, slots.first()) {
-            let lanes = |slots: [u32; LANES]| Lanes(slots.map(|slot| keys[slot as usize]));
-            self.keys.extend(padded(slots, first).map(lanes));
-        }
-        let source = &store.tree.blocks;
-        self.blocks.reset(slots.len().div_ceil(LANES), source.has_traits);
-        dispatch!(Level::new(), simd => {
-            for (slots, spots) in padded(slots, NONE).zip(padded(&self.spots, Spot(0))) {
-                let mut edges = [[0.0; LANES]; 4];
-                for (lane, &spot) in spots.iter().enumerate() {
-                    [edges[0][lane], edges[1][lane], edges[2][lane], edges[3][lane]] = source.edges(spot).0;
+    /// Makes the list of the entries at `spots`, which are all within `reach`, in paint order.
+    pub fn fill(
+        &mut self,
+        level: Level,
+        reach: Reach,
+        spots: &[u32],
+        source: &Blocks,
+        keys: Option<Payload<'_>>,
+    ) {
+        self.blocks.reset(spots.len().div_ceil(LANES), source.has_traits);
+        dispatch!(level, simd => {
+            let blocks = source.slices();
+            for (block, group) in padded(spots, 0).enumerate() {
+                let (mut edges, mut slots) = ([[0.0; LANES]; 4], [NONE; LANES]);
+                for (lane, spot) in group.into_iter().map(Spot).enumerate() {
+                    for (edges, source) in edges.iter_mut().zip(&blocks.edges[spot.block()]) {
+                        edges[lane] = source.0[spot.lane()];
+                    }
+                    slots[lane] = blocks.links[spot.block()].0[spot.lane()];
                 }
-                let edges = edges.map(|lanes| f32x16::load_array(simd, lanes));
-                let traits = |lane: usize| source.get(spots[lane]).traits;
-                self.blocks.push_gathered(u32x16::load_array(simd, slots), edges, traits);
+                let is_padding = iota(simd).simd_ge((spots.len() - block * LANES) as u32);
+                let slots = is_padding.select(u32x16::splat(simd, NONE), u32x16::load_array(simd, slots));
+                let [a, b, c, d] = edges;
+                let edges = [f32x16::load_array(simd, a), f32x16::load_array(simd, b), f32x16::load_array(simd, c), f32x16::load_array(simd, d)];
+                self.blocks.push_gathered(slots, edges, |lane| source.get(Spot(group[lane])).traits);
             }
         });
+        self.keys.clear();
+        if let Some(keys) = keys {
+            self.keys.extend(self.blocks.links.iter().map(|slots| Lanes(keys.of_each(slots.0))));
+        }
         (self.reach, self.served) = (Some(reach), 0);
     }
 

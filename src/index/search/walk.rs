@@ -9,7 +9,8 @@ use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::sieve::Sieve;
 use crate::index::{
-    lanes::{NONE, append, append_each, room},
+    blocks::Spot,
+    lanes::{NONE, append, append_each, iota, room},
     tree::Tree,
 };
 
@@ -60,6 +61,27 @@ impl Walk {
             } else {
                 Some(self.collect(simd, tree, (sieve, earlier), &leaves, slots))
             }
+        })
+    }
+
+    /// Writes the slots of the entries that pass, and their spots, and gives the count.
+    pub fn list_spots<V: Sieve>(
+        &mut self,
+        level: Level,
+        tree: &Tree,
+        sieve: &V,
+        slots: &mut [u32],
+        spots: &mut [u32],
+    ) -> usize {
+        dispatch!(level, simd => {
+            let Leaves { cut, whole } = self.descend(simd, tree, *sieve, None);
+            let (blocks, mut len) = (tree.blocks.slices(), 0);
+            for &leaf in self.cut[cut].iter().chain(&self.whole[whole]) {
+                let passes = sieve.passes(simd, blocks, leaf as usize);
+                append(spots, len, iota(simd) + Spot::new(leaf as usize, 0).0, passes);
+                len = append(slots, len, blocks.load_links(simd, leaf as usize), passes);
+            }
+            len
         })
     }
 

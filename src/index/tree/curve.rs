@@ -25,6 +25,13 @@ pub(super) struct Cut {
     pub depth: u32,
 }
 
+/// The cuts that make full twigs and branches of so many items, in whatever order they are.
+pub(super) fn even_cuts(items: usize) -> Vec<Cut> {
+    let cut =
+        |twig: usize| Cut { end: items.min(twig * TWIG), depth: u32::MAX - twig.trailing_zeros() };
+    (1..=items.div_ceil(TWIG)).map(cut).collect()
+}
+
 /// Items have values that index `edges`.
 pub(super) struct Curve<'a> {
     pub edges: &'a [Edges],

@@ -16,7 +16,7 @@ pub(in crate::index) const CONVOY: usize = 16;
 /// the territories of overlapping nodes apart.
 const CENTERING: f32 = 0.0001;
 /// How much more a leaf with room may grow than a full one, as a share of that one's span.
-const DETOUR: f32 = 0.6;
+const DETOUR: f32 = 1.5;
 /// The growth, as a share of a twig's span, from which a better twig is looked for.
 const MISFIT: f32 = 0.04;
 /// The most nodes that are searched for a better twig.
@@ -26,36 +26,40 @@ impl Tree {
     /// Adds entries that can show, each with its slot. They descend side by side, so that their
     /// cache misses overlap.
     pub fn insert(&mut self, entries: &[(Packed, u32)]) {
-        dispatch!(Level::new(), simd => {
-                    let mut nodes = [TOP; CONVOY];
-                    let mut tallest = 0;
-                    for (node, (entry, _)) in nodes.iter_mut().zip(entries) {
-                        *node = self.root_for(self.classes.of(entry.edges));
-                        tallest = tallest.max(self.meta[*node].height);
+        dispatch!(Level::new(), simd => self.insert_convoy(simd, entries));
+    }
+
+    #[inline(always)]
+    fn insert_convoy<S: Simd>(&mut self, simd: S, entries: &[(Packed, u32)]) {
+        let mut nodes = [TOP; CONVOY];
+        let mut tallest = 0;
+        for (node, (entry, _)) in nodes.iter_mut().zip(entries) {
+            *node = self.root_for(self.classes.of(entry.edges));
+            tallest = tallest.max(self.meta[*node].height);
+        }
+        for height in (1..=tallest).rev() {
+            for (node, (entry, _)) in nodes.iter_mut().zip(entries) {
+                if self.meta[*node].height == height {
+                    let (parent, cost) = (*node, self.costs(simd, *node, entry.edges).reduce_min());
+                    *node = self.child(parent, cost);
+                    let span =
+                        || self.blocks.edges(Spot::new(parent, cost as usize % LANES)).span();
+                    if height == 2 && f32::from_bits(cost) > MISFIT * span() {
+                        *node = self.better_twig(entry.edges, *node, cost);
                     }
-                    for height in (1..=tallest).rev() {
-                        for (node, (entry, _)) in nodes.iter_mut().zip(entries) {
-                            if self.meta[*node].height == height {
-                                let (parent, cost) = (*node, self.costs(simd, *node, entry.edges).reduce_min());
-                                *node = self.child(parent, cost);
-                                let span = || self.blocks.edges(Spot::new(parent, cost as usize % LANES)).span();
-        if height == 2 && f32::from_bits(cost) > MISFIT * span() {
-                                    *node = self.better_twig(entry.edges, *node, cost);
-                                }
-                            }
-                        }
-                    }
-                    self.touched += u64::from(tallest) * entries.len() as u64;
-                    self.len += entries.len();
-                    for (&leaf, &(entry, link)) in nodes.iter().zip(entries) {
-                        self.wear(leaf, 1);
-                        let fence = &mut self.meta[leaf].fence;
-                        if !fence.contains(entry.edges) {
-                            *fence = fence.merge(fence_around(entry.edges, *fence));
-                        }
-                        self.add(simd, leaf, Member { entry, link });
-                    }
-                });
+                }
+            }
+        }
+        self.touched += u64::from(tallest) * entries.len() as u64;
+        self.len += entries.len();
+        for (&leaf, &(entry, link)) in nodes.iter().zip(entries) {
+            self.wear(leaf, 1);
+            let fence = &mut self.meta[leaf].fence;
+            if !fence.contains(entry.edges) {
+                *fence = fence.merge(fence_around(entry.edges, *fence));
+            }
+            self.add(simd, leaf, Member { entry, link });
+        }
     }
 
     #[inline(always)]

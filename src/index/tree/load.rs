@@ -5,7 +5,7 @@ use fearless_simd::{Level, dispatch, prelude::*, u32x16};
 use super::{
     Meta, Tree,
     class::{self, CLASSES, Classes},
-    curve::{Curve, Cut},
+    curve::{Curve, Cut, even_cuts},
     regroup::life_when_loaded,
 };
 use crate::index::{
@@ -62,8 +62,10 @@ impl Tree {
 
     /// Replaces the tree by full nodes of the slots that have a bit in `shown`, but for those that
     /// cannot show, whose bits it clears.
-    pub fn load(&mut self, staged: &Staged, shown: &mut [u16]) {
-        self.classes = Classes::for_boxes(&staged.edges);
+    pub fn load(&mut self, staged: &Staged, shown: &mut [u16], is_loose: bool) {
+        self.is_loose = is_loose;
+        self.classes =
+            if is_loose { Classes::default() } else { Classes::for_boxes(&staged.edges) };
         let (mut items, large) =
             dispatch!(Level::new(), simd => self.classify(simd, staged, shown));
         let small = items.len();
@@ -87,7 +89,8 @@ impl Tree {
                 weights: class::weights(class),
                 scratch: &mut scratch,
             };
-            arranged.push((class, curve.arrange(members), members));
+            let cuts = if is_loose { even_cuts(len) } else { curve.arrange(members) };
+            arranged.push((class, cuts, members));
         }
         drop(scratch);
 

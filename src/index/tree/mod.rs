@@ -78,6 +78,8 @@ pub(super) struct Tree {
     /// Whether some entry was given categories, or a zoom range, that a filter could refuse.
     pub has_categories: bool,
     pub has_zoom_ranges: bool,
+    /// Whether it was loaded in paint order and not by place, and lets boxes move freely.
+    pub is_loose: bool,
     /// Differs after every edit.
     pub revision: u64,
     /// How many times edits have read or written a node.
@@ -110,6 +112,7 @@ impl Tree {
             len: 0,
             has_categories: false,
             has_zoom_ranges: false,
+            is_loose: false,
             revision: 0,
             touched: 0,
             placed: Vec::new(),
@@ -205,7 +208,7 @@ impl Tree {
         spot
     }
 
-    /// Overwrites the boxes at some spots. [`Self::find_strays`] must follow.
+    /// Overwrites the boxes at some spots. In a tight tree, [`Self::find_strays`] must follow.
     pub fn rewrite(&mut self, spots: &[Spot], boxes: &[Edges]) {
         let mut len = self.dirty.len();
         self.dirty.resize(len + spots.len(), 0);
@@ -339,7 +342,7 @@ impl Tree {
         self.note_fullness(simd, node, parent);
         let meta = &mut self.meta[node];
         (meta.parent, meta.stamp) = (parent, self.revision);
-        if meta.height == 0 && parent.block() != TOP {
+        if meta.height == 0 && parent.block() != TOP && !self.is_loose {
             meta.fence = fence_around(summary.edges, summary.edges);
         }
         self.touched += 1;

@@ -22,7 +22,8 @@ const BOX_HEIGHT: u8 = 2;
 /// The life of a node that has just been made of others, which may not suit each other.
 pub(super) const SHORT_LIFE: u16 = 64;
 
-/// How many lanes regrouping fills, which leaves a few for insertions.
+/// How many lanes regrouping fills in the lowest nodes, and in those above. The rest are for insertions.
+const LOWEST_FILL: usize = 15;
 const FILL: usize = 14;
 
 /// What a lane holds.
@@ -45,9 +46,9 @@ impl Deck {
     }
 }
 
-/// The life of a full node that was loaded in bulk.
+/// The life of a full node that was loaded in bulk. It is short, or most of its leaves would split first.
 pub(super) fn life_when_loaded(height: u8) -> u16 {
-    [0, 256, 768].get(usize::from(height)).copied().unwrap_or(SHORT_LIFE)
+    [0, 256, 150].get(usize::from(height)).copied().unwrap_or(SHORT_LIFE)
 }
 
 impl Tree {
@@ -152,7 +153,8 @@ impl Tree {
         {
             meta.height -= 1;
         }
-        meta.life = if lowest == 0 { 2 * all.len() as u16 + SHORT_LIFE } else { SHORT_LIFE / 4 };
+        meta.life =
+            if lowest == 0 { (all.len() * 7 / 10) as u16 + SHORT_LIFE } else { SHORT_LIFE / 4 };
         self.deal(node, lowest, all);
         self.touch(node);
         self.wear(node, children.abs_diff(self.blocks.taken(node).count_ones()) as u16);
@@ -219,5 +221,5 @@ impl Tree {
 
 /// How many members regrouping puts in so many levels of nodes.
 fn roomy(levels: u8) -> usize {
-    FILL.pow(levels.into())
+    levels.checked_sub(1).map_or(1, |above| LOWEST_FILL * FILL.pow(above.into()))
 }
