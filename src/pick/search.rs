@@ -12,6 +12,7 @@ use crate::{Aabb, Content, Instance, NodeId, Obb, Scene, Shape};
 
 /// A search stops after so many nodes in instances, which can multiply without end.
 const MOST_COPIED_NODES: usize = 1 << 24;
+const FETCHED_AT_ONCE: usize = 16;
 
 /// What a search took, and whether it finished.
 #[derive(Clone, Copy, Debug, Default)]
@@ -57,8 +58,8 @@ struct Level {
 
 #[derive(Debug)]
 enum Rest {
-    /// The keys from this position on, next last.
-    Keys(usize),
+    /// The keys from `first` on, next last. The nodes of the next so many are in the cache.
+    Keys { first: usize, fetched: usize },
     Copies {
         node: NodeId,
         instance: Instance,
@@ -146,7 +147,13 @@ impl<'a, K> Search<'a, K> {
             self.clips.truncate(level.clips);
             copies.truncate(level.copies);
             match &mut level.rest {
-                Rest::Keys(first) if keys.len() > *first => {
+                Rest::Keys { first, fetched } if keys.len() > *first => {
+                    if *fetched == 0 {
+                        let next = &keys[keys.len().saturating_sub(FETCHED_AT_ONCE).max(*first)..];
+                        self.scene.fetch(next.iter().map(|&key| ChildKey(key).slot()));
+                        *fetched = next.len();
+                    }
+                    *fetched -= 1;
                     return keys.pop().map(|key| (ChildKey(key).slot(), level.transform));
                 }
                 Rest::Copies { node, instance, first, columns, cells }
@@ -170,7 +177,7 @@ impl<'a, K> Search<'a, K> {
     fn leave_top_level(&mut self) {
         let Scratch { levels, keys, .. } = &mut *self.scratch;
         for level in levels.drain(1..) {
-            if let Rest::Keys(first) = level.rest {
+            if let Rest::Keys { first, .. } = level.rest {
                 keys.truncate(first);
             }
         }
@@ -226,7 +233,7 @@ impl<'a, K> Search<'a, K> {
             transform,
             clips: self.clips.len(),
             copies: copies.len(),
-            rest: Rest::Keys(first),
+            rest: Rest::Keys { first, fetched: 0 },
         });
     }
 

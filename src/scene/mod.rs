@@ -180,6 +180,13 @@ impl<K> Scene<K> {
         self.arena.at(slot)
     }
 
+    /// Reads some nodes in a loop so short that their cache misses overlap.
+    #[inline]
+    pub(crate) fn fetch(&self, slots: impl Iterator<Item = u32>) {
+        let nodes = slots.map(|slot| self.node(slot));
+        std::hint::black_box(nodes.fold(0, |sum, node| sum ^ node.version ^ u32::from(node.stored.is_branch())));
+    }
+
     pub(crate) fn get(&self, node: NodeId) -> Result<&Node<K>, Error> {
         self.arena.get(node)
     }
