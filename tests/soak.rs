@@ -54,8 +54,6 @@ struct Peaks {
     heap: u64,
     /// Every buffer and texture of the device, as wgpu's allocator counts them.
     device: u64,
-    /// The renderer's meshes or images, whichever are more.
-    cache: u64,
 }
 
 impl Peaks {
@@ -65,7 +63,6 @@ impl Peaks {
         let own_count = stats.mesh_bytes + stats.image_bytes + stats.layer_bytes;
         self.heap = self.heap.max(heap as u64);
         self.device = self.device.max(report.map_or(own_count, |all| all.total_allocated_bytes));
-        self.cache = self.cache.max(stats.mesh_bytes).max(stats.image_bytes);
     }
 }
 
@@ -83,14 +80,19 @@ fn a_soak_of_edits_and_camera_moves_stays_flat_and_matches_a_fresh_start() {
         (Random::filled(11, 2), with_budget(BUDGET), View::new());
     used.renderer.background = Color::WHITE;
     let (mut camera, mut peaks, mut samples) = (random.camera(), Peaks::default(), Vec::new());
+    let mut crowded_frames = 0;
     for frame in 1..=frames {
         random.edit();
         camera.pan((3.0, -2.0));
         camera = if frame % 10 == 0 { random.camera() } else { camera };
         let picture = used.picture(&random.scene, &camera, &mut view).unwrap();
         peaks.measure(&used);
+        crowded_frames +=
+            u32::from(used.stats().mesh_bytes.max(used.stats().image_bytes) > 2 * BUDGET);
         if frame % (frames / SAMPLES) == 0 {
-            println!("frame {frame}: {peaks:?}, resident {}", resident_bytes().unwrap_or(0));
+            let (heap, resident) =
+                (counting::LIVE_BYTES.load(Ordering::Relaxed), resident_bytes().unwrap_or(0));
+            println!("frame {frame}: {peaks:?}, now a heap of {heap} and {resident} resident");
             samples.push(std::mem::take(&mut peaks));
             let (mut fresh, mut gpu) = (Scene::new(), gpu());
             let root = fresh.root();
@@ -100,7 +102,9 @@ fn a_soak_of_edits_and_camera_moves_stays_flat_and_matches_a_fresh_start() {
             assert_same(&picture, &expected, &format!("soak {frame}"));
         }
     }
-    assert!(samples.iter().all(|peaks| peaks.cache <= 2 * BUDGET), "{samples:?}");
+    // What one frame needs is kept whatever the budget, and a rare one needs much.
+    assert!(crowded_frames <= frames / 100, "{crowded_frames}");
+    println!("{crowded_frames} frames held over twice the budget of meshes or images");
     let (early, late) = samples.split_at(samples.len() / 2);
     for bytes in [|peaks: &Peaks| peaks.heap, |peaks: &Peaks| peaks.device] {
         let [early, late] = [early, late].map(|half| half.iter().map(bytes).max().unwrap());

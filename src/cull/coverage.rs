@@ -18,7 +18,32 @@ pub(super) struct Coverage {
     rows: usize,
     words_a_row: usize,
     words: Vec<u64>,
-    set_cells: usize,
+    /// Whether a cell may have been set since the reset.
+    is_painted: bool,
+    /// Scratch space for the left and the right sides of polygons.
+    sides: [Vec<Side>; 2],
+}
+
+/// A side of a convex polygon, as the bound that it sets on each row of cells.
+#[derive(Clone, Copy, Debug)]
+struct Side {
+    /// A point of its line, moved by the inset and so that a row's top gives the row's bound.
+    through: Point,
+    slope: f64,
+}
+
+impl Side {
+    #[inline]
+    fn at(&self, top: f64) -> f64 {
+        self.through.x + self.slope * (top - self.through.y)
+    }
+}
+
+/// The least whole number that is no less, or 0. Baseline x86-64 makes a call of `ceil`.
+#[inline]
+fn round_up(value: f64) -> usize {
+    let floor = value as u32;
+    floor as usize + usize::from(f64::from(floor) < value)
 }
 
 /// The bits of `columns` that fall in each word of a row.
@@ -44,24 +69,20 @@ impl Coverage {
             (area.width() / self.cell).ceil() as usize,
             (area.height() / self.cell).ceil() as usize,
         );
-        (self.words_a_row, self.set_cells) = (self.columns.div_ceil(64), 0);
+        (self.words_a_row, self.is_painted) = (self.columns.div_ceil(64), false);
         self.words.clear();
         self.words.resize(self.words_a_row * self.rows, 0);
     }
 
     pub fn is_empty(&self) -> bool {
-        self.set_cells == 0
-    }
-
-    pub fn is_full(&self) -> bool {
-        self.set_cells == self.columns * self.rows
+        !self.is_painted
     }
 
     /// The columns and rows of the cells that share some area with the box.
     #[inline]
     fn cells_under(&self, bounds: Aabb) -> (Range<usize>, Range<usize>) {
         let along = |min: f64, max: f64, count: usize| {
-            (min / self.cell) as usize..((max / self.cell).ceil() as usize).min(count)
+            (min / self.cell) as u32 as usize..round_up(max / self.cell).min(count)
         };
         let (min, max) = (bounds.min - self.area.min, bounds.max - self.area.min);
         (along(min.x, max.x, self.columns), along(min.y, max.y, self.rows))
@@ -93,52 +114,61 @@ impl Coverage {
         rows.for_each(|row| self.paint_row(row, &columns, set));
     }
 
+    #[inline]
     fn paint_row(&mut self, row: usize, columns: &Range<usize>, set: bool) {
         for (word, mask) in masks(columns) {
             let word = &mut self.words[row * self.words_a_row + word];
-            self.set_cells -= word.count_ones() as usize;
             *word = if set { *word | mask } else { *word & !mask };
-            self.set_cells += word.count_ones() as usize;
+            self.is_painted = true;
         }
     }
 
     /// Sets the cells whose part of the area lies wholly within all the convex polygons, each
     /// moved inward by its inset.
-    pub fn fill_within<'a>(&mut self, polygons: impl Iterator<Item = (&'a [Point], f64)> + Clone) {
-        let bounds = polygons.clone().fold(self.area, |all, (polygon, _)| {
-            all.intersection(Aabb::of_points(polygon.iter().copied()))
-        });
-        for row in self.cells_under(bounds).1 {
-            let top = self.area.min.y + row as f64 * self.cell;
-            let bottom = (top + self.cell).min(self.area.max.y);
-            let (mut left, mut right) = (f64::NEG_INFINITY, f64::INFINITY);
-            for (polygon, inset) in polygons.clone() {
-                for (from, to) in [span_at(polygon, top - inset), span_at(polygon, bottom + inset)]
-                {
-                    (left, right) = (left.max(from + inset), right.min(to - inset));
-                }
+    pub fn fill_within<'a>(&mut self, polygons: impl Iterator<Item = (&'a [Point], f64)>) {
+        let (mut sides, mut inner) = (std::mem::take(&mut self.sides), Aabb::EVERYTHING);
+        sides.iter_mut().for_each(Vec::clear);
+        for (polygon, inset) in polygons {
+            inner = inner.intersection(Aabb::of_points(polygon.iter().copied()).expand(-inset));
+            add_sides(polygon, inset, self.cell, &mut sides);
+        }
+        let (Aabb { min, max }, [lefts, rights]) = (self.area, &sides);
+        for row in self.cells_under(inner).1 {
+            let top = min.y + row as f64 * self.cell;
+            if top < inner.min.y || (top + self.cell).min(max.y) > inner.max.y {
+                continue;
             }
-            let end = if right >= self.area.max.x {
+            let left = lefts
+                .iter()
+                .map(|side| side.at(top))
+                .fold(inner.min.x, |a, b| if b > a { b } else { a });
+            let right = rights
+                .iter()
+                .map(|side| side.at(top))
+                .fold(inner.max.x, |a, b| if b < a { b } else { a });
+            let end = if right >= max.x {
                 self.columns
             } else {
-                ((right - self.area.min.x) / self.cell) as usize
+                ((right - min.x) / self.cell) as u32 as usize
             };
-            self.paint_row(
-                row,
-                &(((left - self.area.min.x) / self.cell).ceil() as usize..end),
-                true,
-            );
+            self.paint_row(row, &(round_up((left - min.x) / self.cell)..end), true);
         }
+        self.sides = sides;
     }
 }
 
-/// Where a convex polygon starts and ends along the line at `y`.
-#[inline]
-fn span_at(polygon: &[Point], y: f64) -> (f64, f64) {
-    let edges = polygon.iter().zip(polygon.iter().cycle().skip(1));
-    let crossings = edges
-        .filter(|(a, b)| (a.y <= y) != (b.y <= y))
-        .map(|(a, b)| a.x + (b.x - a.x) * ((y - a.y) / (b.y - a.y)));
-    crossings
-        .fold((f64::INFINITY, f64::NEG_INFINITY), |(left, right), x| (left.min(x), right.max(x)))
+/// Adds the slanted sides of a convex polygon. Its box stands for the level and upright ones.
+fn add_sides(polygon: &[Point], inset: f64, row_height: f64, sides: &mut [Vec<Side>; 2]) {
+    let edges = || polygon.iter().zip(polygon[1..].iter().chain(polygon));
+    let area: f64 = edges().map(|(&a, &b)| (a - polygon[0]).cross(b - polygon[0])).sum();
+    for (a, b) in edges() {
+        let slope = (b.x - a.x) / (b.y - a.y);
+        if slope != 0.0 && slope.is_finite() {
+            let is_right = (b.y > a.y) == (area > 0.0);
+            // A side that leans inward on its way down is nearest at the bottom of a row.
+            let lift = if (slope < 0.0) == is_right { row_height + inset } else { -inset };
+            let through = Point::new(a.x + if is_right { -inset } else { inset }, a.y - lift);
+            sides[usize::from(is_right)].push(Side { through, slope });
+        }
+    }
 }

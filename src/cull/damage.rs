@@ -10,8 +10,8 @@ const MOST_RECTS: usize = 8;
 
 #[derive(Debug, Default)]
 pub(super) struct DamageState {
-    /// The scene, camera, mode and categories of the last report.
-    seen: Option<(u64, Camera, CullMode, u32)>,
+    /// The scene, camera and settings of the last report.
+    seen: Option<(u64, Camera, CullMode, u32, bool)>,
     revision: u64,
     rects: Vec<Aabb>,
 }
@@ -22,7 +22,7 @@ impl<K> Scene<K> {
     ///
     /// It is the whole picture at first, when the camera or the view's settings have changed, and
     /// when more than about 500 edits were made in between. Under [`CullMode::Detail`] it is also
-    /// the whole picture after any edit while there are clusters in view, since an edit can regroup them.
+    /// the whole picture after any edit while there are clusters or thumbnails in view, since an edit can regroup them.
     ///
     /// ```
     /// use cull2d::{Aabb, At, Camera, Custom, Scene, View};
@@ -35,7 +35,8 @@ impl<K> Scene<K> {
     /// # Ok::<(), cull2d::Error>(())
     /// ```
     pub fn damage<'v>(&self, camera: &Camera, view: &'v mut View) -> &'v [Aabb] {
-        let settings = Some((self.identity(), *camera, view.mode, view.categories));
+        let settings =
+            Some((self.identity(), *camera, view.mode, view.categories, view.thumbnails));
         let is_same = std::mem::replace(&mut view.damage.seen, settings) == settings;
         let since = std::mem::replace(&mut view.damage.revision, self.revision());
         let mut rects = std::mem::take(&mut view.damage.rects);
@@ -64,7 +65,7 @@ impl<K> Scene<K> {
                     add(&mut rects, ink.on_screen(to_pixels).round_out().intersection(window))
                 });
                 if has_backdrops {
-                    walk::walk(self, camera, window, CullMode::Viewport, view);
+                    walk::walk(self, None, camera, window, CullMode::Viewport, view);
                     // That walk is not a list to draw.
                     view.record.source = (0, 0);
                     for backdrop in backdrops(self, &view.record) {

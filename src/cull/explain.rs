@@ -13,6 +13,8 @@ pub enum Verdict {
     Drawn,
     /// It is so small that a stand-in is drawn for it.
     StandIn,
+    /// It is, or lies in, a group that is drawn as a [thumbnail](super::Layer::thumbnail).
+    InThumbnail,
     /// It is set aside, and no instance or mask of it is drawn.
     NotPlaced,
     /// It, or a group above it, is hidden.
@@ -36,6 +38,9 @@ impl fmt::Display for Verdict {
         formatter.write_str(match self {
             Self::Drawn => "kept: no cull removes it",
             Self::StandIn => "kept as a stand-in: it is under 2 pixels across",
+            Self::InThumbnail => {
+                "kept in a thumbnail: its group is dense, and drawn as one picture"
+            }
             Self::NotPlaced => "not drawn: it is set aside, and no copy of it is in view",
             Self::Hidden => "not drawn: it is hidden",
             Self::Filtered => "not drawn: its category or zoom range is filtered out",
@@ -87,7 +92,11 @@ impl<K> Scene<K> {
             std::iter::once(node.slot()).chain(self.ancestors(node.slot())).collect();
         path.reverse();
         let options = || path.iter().map(|&slot| self.node(slot).options());
-        if path[0] != self.root().slot() {
+        let is_in_thumbnail = record
+            .ops
+            .iter()
+            .any(|op| matches!(op, Op::Thumbnail(thumbnail) if path.contains(&thumbnail.group)));
+        if path[0] != self.root().slot() && !is_in_thumbnail {
             return Ok(Verdict::NotPlaced);
         } else if options().any(|options| options.hidden) {
             return Ok(Verdict::Hidden);
@@ -95,6 +104,8 @@ impl<K> Scene<K> {
             return Ok(Verdict::Filtered);
         } else if stored.entry().bounds.is_empty() {
             return Ok(Verdict::NoInk);
+        } else if is_in_thumbnail {
+            return Ok(Verdict::InThumbnail);
         }
 
         // The node's frame, with and without what clips take from the window.

@@ -1,7 +1,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::{Cluster, Frame, Leaf, Steps};
+use super::{Cluster, Frame, Leaf, Steps, Thumbnail};
 use crate::scene::MaskKind;
 use crate::{Aabb, Camera, CullMode, Obb, Scene};
 
@@ -19,7 +19,7 @@ pub struct Stats {
     pub clip: u64,
     /// Hidden by opaque leaves above them.
     pub occlusion: u64,
-    /// Merged into [clusters](Cluster).
+    /// Merged into [clusters](Cluster) or [thumbnails](super::Layer::thumbnail).
     pub detail: u64,
     /// In the list, those that [may be drawn as stand-ins](Leaf::stand_in) too.
     pub drawn: u64,
@@ -55,6 +55,7 @@ pub(crate) enum Op {
         bounds: Aabb,
         leaves: u64,
     },
+    Thumbnail(Thumbnail),
     /// `frame` is the children's, and `end` the position of the matching `Pop`.
     Push {
         group: u32,
@@ -90,6 +91,9 @@ pub(crate) struct Record {
     pub area: Aabb,
     /// The identity and revision of the scene that it is of.
     pub source: (u64, u64),
+    /// The group that it is of alone, if it is not of the whole scene.
+    pub group: Option<u32>,
+    pub has_thumbnails: bool,
     pub ops: Vec<Op>,
     pub frames: Vec<Frame>,
     /// The bits of [`LeafRef`]s, so that an index's answer can be copied in whole.
@@ -113,6 +117,8 @@ impl Default for Record {
             categories: 0,
             area: Aabb::EMPTY,
             source: (0, 0),
+            group: None,
+            has_thumbnails: false,
             ops: Vec::new(),
             frames: Vec::new(),
             leaves: Vec::new(),
@@ -144,6 +150,7 @@ impl Record {
             (*camera, mode, window, (scene.identity(), scene.revision()));
         (self.lens, self.stats, self.is_cut_short, self.largest_opaque) =
             (camera.lens(), Stats::default(), false, 0.0);
+        self.has_thumbnails = false;
         self.ops.clear();
         self.frames.clear();
         self.leaves.clear();
@@ -182,7 +189,7 @@ impl Record {
             Op::Leaves { frame, leaves } if !self.frames[*frame as usize].in_mask => {
                 [leaves.len() as u64, 0]
             }
-            Op::StandIns { leaves, .. } => [0, *leaves],
+            Op::StandIns { leaves, .. } | Op::Thumbnail(Thumbnail { leaves, .. }) => [0, *leaves],
             _ => [0, 0],
         }
     }
@@ -243,7 +250,8 @@ impl Record {
             .map(|op| self.counts(op))
             .fold([0_u64; 2], |sum, [a, b]| [sum[0] + a, sum[1].saturating_add(b)]);
         let Stats { oriented, clip, occlusion, .. } = self.stats;
-        let leaves = scene.leaf_count();
+        let leaves =
+            self.group.map_or_else(|| scene.leaf_count(), |group| scene.leaves_under(group));
         let viewport = [drawn, detail, oriented, clip, occlusion]
             .into_iter()
             .fold(leaves, u64::saturating_sub);

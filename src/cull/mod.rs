@@ -13,6 +13,7 @@ mod view;
 mod walk;
 
 pub use detail::Cluster;
+pub(crate) use detail::Thumbnail;
 pub use explain::Verdict;
 pub(crate) use frame::Frame;
 pub use list::{DrawList, Stats};
@@ -20,7 +21,7 @@ pub(crate) use list::{LeafRef, Op, Record, span};
 pub use steps::{InstanceCopy, Layer, Leaf, LeafContent, Step, Steps};
 pub use view::{CullMode, Transitions, View};
 
-use crate::{Aabb, Camera, Scene};
+use crate::{Aabb, Camera, Error, NodeId, Scene};
 
 impl<K> Scene<K> {
     /// What must be drawn for the camera's picture, in paint order.
@@ -37,6 +38,31 @@ impl<K> Scene<K> {
         area: Aabb,
         view: &'a mut View,
     ) -> DrawList<'a, K> {
+        self.cull_part(None, camera, area, view)
+    }
+
+    /// What must be drawn for a picture of one group alone, with its own clip, opacity and effects.
+    /// The camera looks at the group's own space. The list does not become the view's [latest](View::latest).
+    ///
+    /// # Errors
+    /// If the handle is stale, or not that of a group.
+    pub fn cull_group<'a>(
+        &'a self,
+        group: NodeId,
+        camera: &Camera,
+        view: &'a mut View,
+    ) -> Result<DrawList<'a, K>, Error> {
+        self.get(group)?.stored.as_group().ok_or(Error::Invalid("the node is not a group"))?;
+        Ok(self.cull_part(Some(group.slot()), camera, camera.viewport(), view))
+    }
+
+    fn cull_part<'a>(
+        &'a self,
+        group: Option<u32>,
+        camera: &Camera,
+        area: Aabb,
+        view: &'a mut View,
+    ) -> DrawList<'a, K> {
         let area = if camera.is_valid() && !area.is_nan() {
             area.round_out().intersection(camera.viewport())
         } else {
@@ -44,7 +70,7 @@ impl<K> Scene<K> {
         };
         let mut window = area;
         loop {
-            walk::walk(self, camera, window, view.mode, view);
+            walk::walk(self, group, camera, window, view.mode, view);
             // A backdrop effect in view reads what is beside it, which may hold further ones.
             let needed = if self.has_backdrops() {
                 damage::feeding_backdrops(self, &view.record, area)

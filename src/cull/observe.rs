@@ -2,7 +2,7 @@
 
 use kurbo::{Affine, Point};
 
-use super::{DrawList, Frame, Op, Record, View, span};
+use super::{DrawList, Frame, Op, Record, Thumbnail, View, span};
 use crate::ink::ANTIALIAS_MARGIN;
 use crate::{Aabb, Camera, Scene};
 
@@ -62,7 +62,9 @@ fn reproject<K>(scene: &Scene<K>, record: &mut Record, observer: &Camera) {
     for op in &mut record.ops {
         let (outer_area, window) = layers.last().copied().unwrap_or((viewport, viewport));
         match op {
-            Op::Leaves { frame, .. } => record.frames[*frame as usize].window = window,
+            Op::Leaves { frame, .. } | Op::Thumbnail(Thumbnail { frame, .. }) => {
+                record.frames[*frame as usize].window = window
+            }
             Op::StandIns { clusters, bounds, .. } => {
                 *bounds = bounds.transform(to_observer).expand(ANTIALIAS_MARGIN);
                 for cluster in &mut record.clusters[span(clusters)] {

@@ -7,7 +7,7 @@ use kurbo::{Affine, Point};
 use smallvec::SmallVec;
 
 use super::coverage::Coverage;
-use super::{Frame, LeafRef, Op, Record, span};
+use super::{Frame, LeafRef, Op, Record, Thumbnail, span};
 use crate::geom::AffineExt;
 use crate::scene::{Node, Stored};
 use crate::{Aabb, Content, Geometry, Obb, Scene};
@@ -65,8 +65,16 @@ impl Occlusion {
                 Op::StandIns { bounds, .. } if self.hidden.covers(bounds) => {
                     drop_ops(record, at..at + 1)
                 }
+                Op::Thumbnail(Thumbnail { group, frame, .. })
+                    if self.hidden.covers(Thumbnail::area(
+                        scene.group(group),
+                        &record.frames[frame as usize],
+                    )) =>
+                {
+                    drop_ops(record, at..at + 1)
+                }
                 Op::Leaves { frame, .. } => self.leaves(scene, record, at, frame),
-                Op::StandIns { .. } | Op::PushMask { .. } => {}
+                Op::StandIns { .. } | Op::Thumbnail(_) | Op::PushMask { .. } => {}
             }
         }
     }
@@ -130,8 +138,7 @@ impl Occlusion {
         // Leaves that are never culled make their group unbounded.
         let content = group.state.content.on_screen(frame.to_pixels);
         let is_all_hidden = |hidden: &Coverage| {
-            content.is_finite()
-                && (hidden.is_full() || hidden.covers(content.intersection(frame.window)))
+            content.is_finite() && hidden.covers(content.intersection(frame.window))
         };
         let mut is_settled =
             !self.hidden.is_empty() && run.len() > 1 && is_all_hidden(&self.hidden);

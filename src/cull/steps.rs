@@ -1,9 +1,9 @@
 use kurbo::Affine;
 
-use super::{Cluster, DrawList, Frame, LeafRef, Op, span};
+use super::{Cluster, DrawList, Frame, LeafRef, Op, Thumbnail, span};
 use crate::scene::{Clip, GroupNode, MaskKind, Node};
 use crate::style::Filter;
-use crate::{Aabb, Content, Custom, Group, NodeId, Shape};
+use crate::{Aabb, Camera, Content, Custom, Group, NodeId, Shape};
 
 /// One thing for a renderer to do.
 #[derive(Debug)]
@@ -136,9 +136,35 @@ pub struct Layer<'a, K> {
     /// Changes whenever its picture in its own space does: the key for a cached texture.
     pub revision: u64,
     stored: &'a GroupNode,
+    thumbnail: Option<&'a Thumbnail>,
 }
 
 impl<'a, K> Layer<'a, K> {
+    fn new(list: DrawList<'a, K>, slot: u32, frame: u32, area: Aabb) -> Self {
+        let DrawList { scene, record } = list;
+        let (stored, frame) = (scene.group(slot), &record.frames[frame as usize]);
+        Self {
+            node: scene.id_of(slot),
+            key: scene.node(slot).key.as_ref(),
+            group: &stored.group,
+            transform: frame.to_pixels,
+            area,
+            content_area: frame.window,
+            // Edits do not climb past a tall group.
+            revision: if stored.summary.is_tall() { scene.revision() } else { stored.revision },
+            stored,
+            thumbnail: None,
+        }
+    }
+
+    /// If the view [allows thumbnails](super::View::thumbnails) and this is one: the camera that takes
+    /// its picture with [`Scene::cull_group`](crate::Scene::cull_group). The layer then has no content
+    /// in the list. Keep the picture while the revision and the camera stay the same, and show it
+    /// under `transform * camera.transform().inverse()`. It has the group's clip, opacity and effects.
+    pub fn thumbnail(&self) -> Option<Camera> {
+        self.thumbnail.map(|thumbnail| thumbnail.camera(self.stored))
+    }
+
     /// The group's clip, unless it is known to cut nothing.
     pub fn clip(&self) -> Option<&'a Clip> {
         self.group.clip.as_ref().filter(|_| self.stored.state.form.clip_cuts)
@@ -161,16 +187,19 @@ pub struct Steps<'a, K> {
     list: DrawList<'a, K>,
     next_op: usize,
     run: Option<(&'a Frame, std::slice::Iter<'a, u32>)>,
+    /// A thumbnail is one op and two steps.
+    owes_pop: bool,
 }
 
 impl<'a, K> Steps<'a, K> {
     pub(super) fn new(list: DrawList<'a, K>) -> Self {
-        Self { list, next_op: 0, run: None }
+        Self { list, next_op: 0, run: None, owes_pop: false }
     }
 
     /// Called just after a push, skips to past its pop: for a host that has the layer in a cache.
     /// At any other time it does nothing.
     pub fn skip_layer(&mut self) {
+        self.owes_pop = false;
         let latest = self.next_op.checked_sub(1).and_then(|at| self.list.record.ops.get(at));
         if let Some(Op::Push { end, .. } | Op::PushMask { end, .. }) = latest {
             self.next_op = *end as usize + 1;
@@ -190,6 +219,9 @@ impl<'a, K> Iterator for Steps<'a, K> {
             {
                 return Some(Step::Leaf(Leaf::new(self.list, frame, LeafRef(leaf))));
             }
+            if std::mem::take(&mut self.owes_pop) {
+                return Some(Step::Pop);
+            }
             let op = record.ops.get(self.next_op)?;
             self.next_op += 1;
             return Some(match *op {
@@ -202,21 +234,14 @@ impl<'a, K> Iterator for Steps<'a, K> {
                     Step::StandIns(&record.clusters[span(clusters)])
                 }
                 Op::Push { group, frame, area, .. } => {
-                    let (stored, frame) = (scene.group(group), &record.frames[frame as usize]);
+                    Step::Push(Layer::new(self.list, group, frame, area))
+                }
+                Op::Thumbnail(ref thumbnail @ Thumbnail { group, frame, .. }) => {
+                    let area = Thumbnail::area(scene.group(group), &record.frames[frame as usize]);
+                    self.owes_pop = true;
                     Step::Push(Layer {
-                        node: scene.id_of(group),
-                        key: scene.node(group).key.as_ref(),
-                        group: &stored.group,
-                        transform: frame.to_pixels,
-                        area,
-                        content_area: frame.window,
-                        // Edits do not climb past a tall group.
-                        revision: if stored.summary.is_tall() {
-                            scene.revision()
-                        } else {
-                            stored.revision
-                        },
-                        stored,
+                        thumbnail: Some(thumbnail),
+                        ..Layer::new(self.list, group, frame, area)
                     })
                 }
                 Op::PushMask { kind, .. } => Step::PushMask(kind),

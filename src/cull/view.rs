@@ -31,6 +31,10 @@ pub struct View {
     /// If false, siblings come in any order and nothing is occluded: quicker, for a host that sorts
     /// by itself or has a depth buffer.
     pub ordered: bool,
+    /// If true, [`CullMode::Detail`] lists a dense group of a large scene as a
+    /// [thumbnail](super::Layer::thumbnail), which the renderer draws from a picture that it keeps.
+    /// `gpu::Renderer` does that by itself. It pays from the second frame on, so it starts false.
+    pub thumbnails: bool,
     pub(super) record: Record,
     pub(super) scratch: Scratch,
     pub(super) occlusion: Occlusion,
@@ -62,6 +66,7 @@ impl View {
             mode,
             categories: u32::MAX,
             ordered: true,
+            thumbnails: false,
             record: Record::default(),
             scratch: Scratch::default(),
             occlusion: Occlusion::default(),
@@ -73,7 +78,9 @@ impl View {
 
     /// The list of the latest cull, if that was of this scene as it is now.
     pub fn latest<'a, K>(&'a self, scene: &'a Scene<K>) -> Option<DrawList<'a, K>> {
-        (self.record.source == (scene.identity(), scene.revision())).then(|| self.list(scene))
+        let Record { source, group, .. } = self.record;
+        (source == (scene.identity(), scene.revision()) && group.is_none())
+            .then(|| self.list(scene))
     }
 
     pub(super) fn list<'a, K>(&'a self, scene: &'a Scene<K>) -> DrawList<'a, K> {

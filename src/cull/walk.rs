@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use kurbo::Affine;
 
-use super::detail::{Detail, Filters, TINY_PIXELS, is_tiny};
+use super::detail::{Detail, Filters, LEAST_SCENE, TINY_PIXELS, is_tiny};
 use super::list::CopyLink;
 use super::{CullMode, Frame, LeafRef, Op, Record, View};
 use crate::geom::AffineExt;
@@ -20,6 +20,8 @@ const OWN_STATE: usize = 512;
 const STATE_LIFE: u64 = 1024;
 /// In the list of hits, the place of clusters that are already made.
 pub(super) const CLUSTERS: u32 = u32::MAX;
+/// There, the marks of a leaf that is known to be tiny. No child has both for itself.
+pub(super) const TINY_HIT: u32 = ChildKey::MARKS;
 
 /// What is left to do, innermost last. A stack of these, not recursion, lets groups nest to any depth.
 #[derive(Debug)]
@@ -71,19 +73,21 @@ struct Walk<'a, K> {
     mode: CullMode,
     filters: Filters,
     order: Order,
+    thumbnails: bool,
 }
 
-/// Fills the view's record with what touches `window`.
+/// Fills the view's record with what touches `window`: of the scene, or of one group in its own space.
 pub(super) fn walk<K>(
     scene: &Scene<K>,
+    group: Option<u32>,
     camera: &Camera,
     window: Aabb,
     mode: CullMode,
     view: &mut View,
 ) {
-    let View { record, scratch, detail, categories, ordered, .. } = view;
+    let View { record, scratch, detail, categories, ordered, thumbnails, .. } = view;
     record.start(scene, camera, mode, window);
-    record.categories = *categories;
+    (record.categories, record.group) = (*categories, group);
     scratch.culls += 1;
     if scratch.culls % STATE_LIFE == 0 {
         scratch.own.retain(|_, state| state.1 + STATE_LIFE > scratch.culls);
@@ -95,8 +99,13 @@ pub(super) fn walk<K>(
     let filters = Filters { categories: *categories, zoom: camera.zoom };
     detail.start(scene, filters);
     let order = if *ordered { Order::Paint } else { Order::Any };
-    let mut walk = Walk { scene, record, scratch, detail, mode, filters, order };
-    walk.visit(scene.root().slot(), &Frame::of_camera(camera, window));
+    let thumbnails = *thumbnails && scene.leaf_count() >= LEAST_SCENE;
+    let mut walk = Walk { scene, record, scratch, detail, mode, filters, order, thumbnails };
+    let frame = Frame::of_camera(camera, window);
+    match group {
+        Some(slot) => walk.enter(slot, scene.group(slot), &frame),
+        None => walk.visit(scene.root().slot(), &frame),
+    }
     while let Some(task) = walk.scratch.tasks.pop() {
         walk.run(task);
     }
@@ -187,32 +196,41 @@ impl<K> Walk<'_, K> {
         let frame = outer.inside(self.record.lens, stored.transform());
         match stored {
             Stored::Instance(stored) => self.copies(slot, &stored.instance, &frame),
-            Stored::Group(group) if group.state.form.is_layer => {
-                let (area, inner) = frame.through_layer(group);
-                if area.is_empty()
-                    && self.mode != CullMode::None
-                    && group.summary.entry.bounds.is_finite()
+            Stored::Group(group) => {
+                let (may_shrink, frame_at) =
+                    (self.thumbnails && self.shrinks(outer), self.record.frames.len() as u32);
+                match may_shrink
+                    .then(|| self.detail.thumbnail(self.scene, slot, &frame, frame_at))
+                    .flatten()
                 {
-                    return;
+                    Some(thumbnail) => {
+                        self.keep(frame);
+                        self.record.ops.push(Op::Thumbnail(thumbnail));
+                        self.record.has_thumbnails = true;
+                    }
+                    None => self.enter(slot, group, &frame),
                 }
-                let mask_frame = group
-                    .group
-                    .mask
-                    .map(|_| self.keep(Frame { window: area, in_mask: true, ..frame }));
-                self.push(Op::Push {
-                    group: slot,
-                    frame: self.record.frames.len() as u32,
-                    area,
-                    end: 0,
-                });
-                self.scratch
-                    .tasks
-                    .extend(mask_frame.map(|frame| Task::Mask { group: slot, frame }));
-                self.children(slot, group, &inner);
             }
-            Stored::Group(group) => self.children(slot, group, &frame),
             _ => unreachable!("a branch is a group or an instance"),
         }
+    }
+
+    /// Goes into a group, whose own space `frame` is.
+    #[inline]
+    fn enter(&mut self, slot: u32, group: &GroupNode, frame: &Frame) {
+        if !group.state.form.is_layer {
+            return self.children(slot, group, frame);
+        }
+        let (area, inner) = frame.through_layer(group);
+        if area.is_empty() && self.mode != CullMode::None && group.summary.entry.bounds.is_finite()
+        {
+            return;
+        }
+        let mask_frame =
+            group.group.mask.map(|_| self.keep(Frame { window: area, in_mask: true, ..*frame }));
+        self.push(Op::Push { group: slot, frame: self.record.frames.len() as u32, area, end: 0 });
+        self.scratch.tasks.extend(mask_frame.map(|frame| Task::Mask { group: slot, frame }));
+        self.children(slot, group, &inner);
     }
 
     fn copies(&mut self, slot: u32, instance: &Instance, frame: &Frame) {
@@ -341,6 +359,10 @@ impl<K> Walk<'_, K> {
                 self.record.close_leaves(hits.frame, start);
                 start = self.record.leaves.len();
                 self.detail.place_waiting(self.record);
+                continue;
+            }
+            if hit & TINY_HIT == TINY_HIT {
+                self.record.leaves.push(key.slot() | LeafRef::TINY);
                 continue;
             }
             if !(key.is_marked() || hits.check_all || hits.shrink) {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use kurbo::Affine;
+use kurbo::{Affine, Vec2};
 
 use super::meshes::{Page, PageId};
 use super::pipelines::{Pipelines, Program};
@@ -44,7 +44,8 @@ pub(super) enum Call {
 pub(super) struct Draw {
     pub call: Call,
     pub program: Program,
-    pub params: u32,
+    /// Positions in the frame's parameters, each for an instance of the call.
+    pub params: Range<u32>,
     /// A position in the frame's list of pairs of textures; 0 is none.
     pub inputs: u32,
 }
@@ -52,7 +53,7 @@ pub(super) struct Draw {
 impl Draw {
     /// A call that needs no program.
     pub fn of(call: Call) -> Self {
-        Self { call, program: Program::Plain, params: 0, inputs: 0 }
+        Self { call, program: Program::Plain, params: 0..0, inputs: 0 }
     }
 }
 
@@ -203,7 +204,7 @@ impl Encoder {
                         frame.meshes.touch(*page, indices.len() as u64);
                         indices.len() as u64 / 3
                     }
-                    Call::Quads(count) => 2 * u64::from(*count),
+                    Call::Quads(count) => 2 * u64::from(*count) * draw.params.len() as u64,
                     Call::Scissor(_) | Call::Host(_) => continue,
                 };
                 (frame.stats.draw_calls, frame.stats.triangles) =
@@ -225,19 +226,19 @@ impl Encoder {
         let view = |id| frame.textures.view(id);
         for pass in &frame.sheets.passes {
             match *pass {
-                Pass::Copy { from, to, area } => {
-                    let origin =
-                        wgpu::Origin3d { x: area.min.x as u32, y: area.min.y as u32, z: 0 };
+                Pass::Copy { from, corner, to, area } => {
+                    let at = |id, Vec2 { x, y }| wgpu::TexelCopyTextureInfo {
+                        origin: wgpu::Origin3d { x: x as u32, y: y as u32, z: 0 },
+                        ..view(id).texture().as_image_copy()
+                    };
                     let extent = wgpu::Extent3d {
                         width: area.width() as u32,
                         height: area.height() as u32,
                         depth_or_array_layers: 1,
                     };
-                    let destination =
-                        wgpu::TexelCopyTextureInfo { origin, ..view(to).texture().as_image_copy() };
                     encoder.copy_texture_to_texture(
-                        view(from).texture().as_image_copy(),
-                        destination,
+                        at(from, corner),
+                        at(to, area.min.to_vec2()),
                         extent,
                     );
                 }
@@ -344,9 +345,9 @@ impl Encoder {
                         pass.set_vertex_buffer(1, buffers.vertices.slice(..));
                         pass.set_index_buffer(buffers.indices.slice(..), wgpu::IndexFormat::Uint32);
                     }
-                    pass.draw_indexed(indices.clone(), 0, draw.params..draw.params + 1);
+                    pass.draw_indexed(indices.clone(), 0, draw.params.clone());
                 }
-                Call::Quads(count) => pass.draw(0..6 * count, draw.params..draw.params + 1),
+                Call::Quads(count) => pass.draw(0..6 * count, draw.params.clone()),
                 Call::Scissor(_) | Call::Host(_) => {}
             }
         }

@@ -17,8 +17,10 @@ use crate::{HashMap, NodeId};
 
 /// The first page has room for this many vertices, and each next one for twice as many.
 const PAGE_VERTICES: Range<u64> = 1 << 12..1 << 19;
+const SCRATCH_VERTICES: u64 = 1 << 15;
 const INDICES_A_VERTEX: u64 = 3;
 const SLOTS_A_BLOCK: usize = 64;
+const MAPS: usize = 61;
 
 /// All that a mesh depends on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -79,6 +81,8 @@ pub(super) struct Page {
     /// Binds the vertices as data, for the gradients among them.
     pub as_data: OnceLock<wgpu::BindGroup>,
     serial: u32,
+    /// Whether its meshes are for one frame.
+    is_scratch: bool,
     last_used: u64,
     /// How many indices the frame that last used it drew.
     drawn: u64,
@@ -100,6 +104,11 @@ pub(super) struct Latest {
     pub holds_in: Option<NonZeroU64>,
 }
 
+/// The maps take unequal shares, or they would all grow in the same frame.
+fn map_of(key: MeshKey) -> usize {
+    (key.node.slot() as usize % (MAPS * MAPS)).isqrt()
+}
+
 type Block = Box<[Option<Latest>; SLOTS_A_BLOCK]>;
 
 #[derive(Debug)]
@@ -110,6 +119,8 @@ pub(super) struct Meshes {
     /// The page being filled, the vertices and indices that it has been sent, and those that wait.
     open: Option<(PageId, [u64; 2])>,
     waiting: Mesh,
+    /// While scratch pages are filled: what was `open` before.
+    set_aside: Option<Option<(PageId, [u64; 2])>>,
     next_capacity: u64,
     pages_made: u32,
     frame: u64,
@@ -117,7 +128,8 @@ pub(super) struct Meshes {
     edition: ((u64, u64), NonZeroU64),
     /// Each node's latest plain mesh, by slot: the hot path needs no hash.
     latest: Vec<Option<Block>>,
-    others: HashMap<(MeshKey, Variant), Resident>,
+    /// All other meshes. Growing one large map would stall a frame, so there are many, by slot.
+    others: Vec<HashMap<(MeshKey, Variant), Resident>>,
 }
 
 impl Meshes {
@@ -128,18 +140,28 @@ impl Meshes {
             pages: Vec::new(),
             open: None,
             waiting: Mesh::new(),
+            set_aside: None,
             next_capacity: PAGE_VERTICES.start,
             pages_made: 0,
             frame: 0,
             edition: ((0, 0), NonZeroU64::MIN),
             latest: Vec::new(),
-            others: HashMap::default(),
+            others: vec![HashMap::default(); MAPS],
         }
     }
 
     #[inline]
     pub fn page(&self, PageId(at, serial): PageId) -> Option<&Page> {
         self.pages[usize::from(at)].as_ref().filter(|page| page.serial == serial)
+    }
+
+    /// Makes the meshes that are added from now on last for this frame only, or ends that. They are
+    /// not found again, and push no others out.
+    pub fn use_scratch(&mut self, is_on: bool) {
+        if is_on != self.set_aside.is_some() {
+            self.upload();
+            (self.open, self.set_aside) = (self.set_aside.flatten(), is_on.then_some(self.open));
+        }
     }
 
     /// Notes that this frame draws so many of a page's indices.
@@ -170,6 +192,9 @@ impl Meshes {
     #[inline]
     pub fn set_latest(&mut self, latest: Latest) {
         let Latest { key, .. } = latest;
+        if self.set_aside.is_some() {
+            return;
+        }
         let (block, at) =
             (key.node.slot() as usize / SLOTS_A_BLOCK, key.node.slot() as usize % SLOTS_A_BLOCK);
         if self.latest.len() <= block {
@@ -188,14 +213,16 @@ impl Meshes {
     }
 
     pub fn find(&self, key: MeshKey, variant: Variant) -> Option<Resident> {
-        self.others
+        self.others[map_of(key)]
             .get(&(key, variant))
             .copied()
             .filter(|resident| self.page(resident.page).is_some())
     }
 
     pub fn keep(&mut self, key: MeshKey, variant: Variant, resident: Resident) {
-        self.others.insert((key, variant), resident);
+        if self.set_aside.is_none() {
+            self.others[map_of(key)].insert((key, variant), resident);
+        }
     }
 
     /// Finds a mesh room. It reaches the GPU with [`Self::upload`].
@@ -258,9 +285,11 @@ impl Meshes {
 
     fn open_page(&mut self, needed: [u64; 2]) -> Result<(PageId, [u64; 2]), GpuError> {
         self.upload();
+        let is_scratch = self.set_aside.is_some();
+        let capacity = self.next_capacity.min(if is_scratch { SCRATCH_VERTICES } else { u64::MAX });
         let sizes = [
-            needed[0].max(self.next_capacity) * size_of::<Vertex>() as u64,
-            needed[1].max(self.next_capacity * INDICES_A_VERTEX) * 4,
+            needed[0].max(capacity) * size_of::<Vertex>() as u64,
+            needed[1].max(capacity * INDICES_A_VERTEX) * 4,
         ];
         let at = self.pages.iter().position(Option::is_none).unwrap_or(self.pages.len());
         let position = u16::try_from(at)
@@ -287,10 +316,11 @@ impl Meshes {
             indices,
             as_data: OnceLock::new(),
             serial: self.pages_made,
+            is_scratch,
             last_used: self.frame,
             drawn: 0,
         });
-        self.next_capacity = (self.next_capacity * 2).min(PAGE_VERTICES.end);
+        self.next_capacity = self.next_capacity.max(capacity * 2).min(PAGE_VERTICES.end);
         Ok(*self.open.insert((PageId(position, self.pages_made), [0; 2])))
     }
 
@@ -330,6 +360,8 @@ impl Meshes {
     /// Evicts down to the budget, and starts a frame. Pages that the last frame did not use go
     /// first, oldest first. Then go those that it used little of, whose meshes are made again, packed.
     pub fn next_frame(&mut self, budget: u64) {
+        self.use_scratch(false);
+        self.pages.iter_mut().for_each(|page| drop(page.take_if(|page| page.is_scratch)));
         let mut bytes = self.bytes();
         if bytes > budget {
             let open = self.open.map(|open| open.0.1);
@@ -355,7 +387,9 @@ impl Meshes {
             }
             if !spare.is_empty() {
                 let mut others = std::mem::take(&mut self.others);
-                others.retain(|_, resident| self.page(resident.page).is_some());
+                for map in &mut others {
+                    map.retain(|_, resident| self.page(resident.page).is_some());
+                }
                 self.others = others;
             }
         }
@@ -363,6 +397,10 @@ impl Meshes {
         let vertex_bytes = size_of::<Vertex>() as u64 + 4 * INDICES_A_VERTEX;
         self.next_capacity =
             self.next_capacity.min(budget / 8 / vertex_bytes).max(PAGE_VERTICES.start);
+        if self.waiting.vertices.capacity() as u64 > 2 * self.next_capacity {
+            self.upload();
+            self.waiting = Mesh::new();
+        }
         self.frame += 1;
     }
 }

@@ -15,6 +15,7 @@ mod settings;
 mod sheets;
 mod splat;
 mod textures;
+mod thumbnails;
 mod uploads;
 
 use peniko::Color;
@@ -25,6 +26,7 @@ pub use headless::{Headless, Pixels, request_device};
 use plan::{Planner, Resources};
 pub use settings::{Budgets, FrameStats, GpuError, Target};
 use textures::TextureId;
+use thumbnails::Thumbnails;
 
 use crate::{Aabb, Camera, DrawList, Scene, View};
 
@@ -69,7 +71,8 @@ impl Renderer {
     }
 
     /// Gets the list ready to be drawn, and records its offscreen passes. Custom leaves with no
-    /// [painter](crate::Custom::painted_by) are skipped. After an error, `render` draws nothing.
+    /// [painter](crate::Custom::painted_by) are skipped. The encoder must be submitted, as later frames
+    /// may show what it draws. After an error, `render` draws nothing.
     pub fn prepare<K>(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
@@ -125,7 +128,7 @@ impl Renderer {
                     .redraw(background, kept.texture)?;
             }
             self.resources.show_kept(kept.texture, camera);
-            self.kept = Some(Kept { background, is_whole: self.resources.stats.is_final, ..kept });
+            self.kept = Some(Kept { background, is_whole: self.resources.is_final(), ..kept });
             Ok(())
         });
         self.finish(planned, encoder, host)
@@ -157,6 +160,7 @@ impl Renderer {
         let uploaded = planned.and_then(|()| self.encoder.upload(&mut self.resources));
         if uploaded.is_err() {
             self.resources.sheets.abandon();
+            self.resources.thumbnails = Thumbnails::default();
             self.kept.iter_mut().for_each(|kept| kept.is_whole = false);
         }
         self.encoder.record_passes(encoder, &self.resources, host);

@@ -40,12 +40,12 @@ impl From<wgpu::TextureFormat> for Target {
 pub struct Budgets {
     /// Bytes of meshes.
     pub mesh_bytes: u64,
-    /// Bytes of images, and of tiles that painters made.
+    /// Bytes of images, thumbnails, and tiles that painters made.
     pub image_bytes: u64,
     /// Bytes of offscreen textures.
     pub layer_bytes: u64,
     /// This long after `prepare` first lacks a mesh, a shape is drawn with one from another zoom, or
-    /// waits for a later frame. [`FrameStats::is_final`] then says to draw again.
+    /// waits for a later frame, and so does a thumbnail. [`FrameStats::is_final`] then says to draw again.
     pub meshing_time: Option<Duration>,
 }
 
@@ -77,13 +77,15 @@ pub struct FrameStats {
     pub triangles: u64,
     /// Meshes that had to be made.
     pub meshes_made: usize,
+    /// Pictures of [dense groups](crate::View::thumbnails) that had to be drawn.
+    pub thumbnails_taken: usize,
     /// Leaves whose pixels come from a [painter](crate::scene::Painter).
     pub rasterized: usize,
     /// Tiles that painters had to paint.
     pub tiles_painted: usize,
     /// Bytes of meshes on the GPU.
     pub mesh_bytes: u64,
-    /// Bytes of images and painted tiles on the GPU.
+    /// Bytes of images, thumbnails and painted tiles on the GPU.
     pub image_bytes: u64,
     /// Bytes of offscreen textures.
     pub layer_bytes: u64,
@@ -102,6 +104,7 @@ impl FrameStats {
             draw_calls: self.draw_calls + tile.draw_calls,
             triangles: self.triangles + tile.triangles,
             meshes_made: self.meshes_made + tile.meshes_made,
+            thumbnails_taken: self.thumbnails_taken + tile.thumbnails_taken,
             rasterized: self.rasterized + tile.rasterized,
             tiles_painted: self.tiles_painted + tile.tiles_painted,
             is_final: self.is_final && tile.is_final,

@@ -43,23 +43,30 @@ pub(super) struct Spot {
 struct Sheet {
     depth: u32,
     multisampled: bool,
-    /// The top, height and filled width of each shelf.
-    shelves: Vec<[u32; 3]>,
-    size: [u32; 2],
+    shelves: Shelves,
     draws: Vec<Draw>,
     texture: Option<TextureId>,
 }
 
-impl Sheet {
-    fn place(&mut self, [width, height]: [u32; 2]) -> Option<[u32; 2]> {
+/// Packs boxes in rows.
+#[derive(Debug, Default)]
+pub(super) struct Shelves {
+    /// The top, height and filled width of each.
+    shelves: Vec<[u32; 3]>,
+    size: [u32; 2],
+}
+
+impl Shelves {
+    /// The corner of a box within a square of this side. The first box may be larger.
+    pub fn place(&mut self, [width, height]: [u32; 2], side: u32) -> Option<[u32; 2]> {
         // The sheet stays about square, which the pool reuses best.
-        let limit = (2 * self.size[1]).max(SHEET_SIDE / 4).max(self.size[0]).min(SHEET_SIDE);
+        let limit = (2 * self.size[1]).max(512).max(self.size[0]).min(side);
         let fits = |shelf: &[u32; 3]| {
             height <= shelf[1] && shelf[1] <= 4 * height + 32 && shelf[2] + width <= limit
         };
         let at = self.shelves.iter().position(fits).or_else(|| {
-            let is_shared = width.max(height).max(self.size[0]) <= SHEET_SIDE
-                && self.size[1] + height <= SHEET_SIDE;
+            let is_shared =
+                width.max(height).max(self.size[0]) <= side && self.size[1] + height <= side;
             (is_shared || self.shelves.is_empty())
                 .then(|| self.shelves.push([self.size[1], height.next_multiple_of(8), 0]))?;
             Some(self.shelves.len() - 1)
@@ -91,11 +98,8 @@ pub(super) enum Pass {
         keeps_samples: bool,
         draws: Range<usize>,
     },
-    Copy {
-        from: TextureId,
-        to: TextureId,
-        area: Aabb,
-    },
+    /// Copies the pixels at `corner` of one texture to `area` of another.
+    Copy { from: TextureId, corner: Vec2, to: TextureId, area: Aabb },
 }
 
 #[derive(Debug)]
@@ -194,12 +198,13 @@ impl Sheets {
             Some((
                 at,
                 (sheet.depth == depth && sheet.multisampled == multisampled)
-                    .then(|| sheet.place(size))??,
+                    .then(|| sheet.shelves.place(size, SHEET_SIDE))??,
             ))
         });
         let (at, [x, y]) = room.unwrap_or_else(|| {
             let mut sheet = Sheet { depth, multisampled, ..Sheet::default() };
-            let corner = sheet.place(size).expect("an empty sheet takes any picture");
+            let corner =
+                sheet.shelves.place(size, SHEET_SIDE).expect("an empty sheet takes any picture");
             batch.open.push(self.sheets.len());
             self.sheets.push(sheet);
             (self.sheets.len() - 1, corner)
@@ -224,7 +229,7 @@ impl Sheets {
         let mut open = std::mem::take(&mut self.batch().open);
         open.sort_by_key(|&at| self.sheets[at].depth);
         for at in open {
-            let color = self.lend(textures, self.sheets[at].size);
+            let color = self.lend(textures, self.sheets[at].shelves.size);
             self.batch().held.push(color);
             let samples = self.sheets[at].multisampled.then(|| textures.acquire_samples_for(color));
             samples.into_iter().for_each(|samples| textures.release(samples));

@@ -128,10 +128,15 @@ impl Textures {
         }
     }
 
+    /// A texture to copy pictures to, which is kept and dropped as an uploaded one is.
+    pub fn blank(&mut self, size: [u32; 2], levels: u32) -> TextureId {
+        let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
+        self.create("cull2d image", size, 1, levels, usage, Role::Uploaded)
+    }
+
     /// A texture of premultiplied pixels. Each level is half the size of the one before.
     pub fn upload(&mut self, size: [u32; 2], levels: &[Vec<[u8; 4]>]) -> TextureId {
-        let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
-        let id = self.create("cull2d image", size, 1, levels.len() as u32, usage, Role::Uploaded);
+        let id = self.blank(size, levels.len() as u32);
         let texture = self.view(id).texture();
         for (mip_level, pixels) in (0..).zip(levels) {
             let extent = texture.size().mip_level_size(mip_level, wgpu::TextureDimension::D2);

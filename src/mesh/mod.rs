@@ -158,6 +158,11 @@ impl std::fmt::Debug for Tessellator {
 }
 
 impl Tessellator {
+    /// About the memory that its buffers hold, which follows the largest shape so far.
+    pub fn bytes(&self) -> usize {
+        self.cutter.bytes()
+    }
+
     /// Appends a fill. On an error the mesh is as it was.
     pub fn fill(
         &mut self,

@@ -184,7 +184,9 @@ impl<K> Scene<K> {
     #[inline]
     pub(crate) fn fetch(&self, slots: impl Iterator<Item = u32>) {
         let nodes = slots.map(|slot| self.node(slot));
-        std::hint::black_box(nodes.fold(0, |sum, node| sum ^ node.version ^ u32::from(node.stored.is_branch())));
+        std::hint::black_box(
+            nodes.fold(0, |sum, node| sum ^ node.version ^ u32::from(node.stored.is_branch())),
+        );
     }
 
     pub(crate) fn get(&self, node: NodeId) -> Result<&Node<K>, Error> {

@@ -281,7 +281,7 @@ impl<K> Scene<K> {
     }
 
     /// Tall branches keep no count, so they are walked: each once, however often it is instanced.
-    pub(super) fn leaves_under(&self, slot: u32) -> u64 {
+    pub(crate) fn leaves_under(&self, slot: u32) -> u64 {
         if self.group(slot).totals.tall.is_empty() {
             return self.group(slot).totals.leaves;
         }

@@ -182,3 +182,20 @@ fn the_stand_in_of_a_shape_has_about_its_painted_area() -> Result<(), Error> {
     }
     Ok(())
 }
+
+#[test]
+fn a_tiny_leaf_with_a_loose_quick_box_leaves_its_place_only_as_a_stand_in() -> Result<(), Error> {
+    let mut scene = Scene::new();
+    let top = At::top(scene.root());
+    scene.insert(top, 0, Custom::new(Aabb::new(0.0, 0.0, 9.0, 9.0)))?;
+    // Its miter limit could take it far, though it has no join.
+    let dash = Shape::new(Geometry::Line((40.0, 40.0).into(), (41.0, 40.0).into()));
+    scene.insert(top, 1, dash.stroke(Stroke::new(1.0, Color::BLACK).miter_limit(10.0)))?;
+    scene.extend(top, (0..60).map(|cell| (2, dot(64 * 500 + cell, 0))))?;
+    let mut view = View::with_mode(CullMode::Detail);
+    let list = scene.cull(&Camera::new([64, 64]), &mut view);
+    let leaves: Vec<_> =
+        list.leaves().map(|leaf| (*leaf.key(), leaf.stand_in().is_some())).collect();
+    assert_eq!(leaves, [(1, true), (0, false)]);
+    Ok(())
+}

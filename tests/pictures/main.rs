@@ -10,4 +10,5 @@ mod random;
 mod reference;
 mod support;
 mod targets;
+mod thumbnails;
 mod values;

@@ -8,7 +8,7 @@ use super::digest::{Digests, Tree};
 use super::{Cluster, Detail, TINY_PIXELS};
 use crate::cull::Frame;
 use crate::cull::coverage::Coverage;
-use crate::cull::walk::CLUSTERS;
+use crate::cull::walk::{CLUSTERS, TINY_HIT};
 use crate::geom::AffineExt;
 use crate::index::{Entry, Handle, Node as IndexNode, Query};
 use crate::ink::{ANTIALIAS_MARGIN, Ink};
@@ -86,7 +86,10 @@ impl Detail {
         for (bucket, &end) in merger.bucket_ends.iter().enumerate() {
             let keys = || merger.placed[start..end].iter().map(|placed| placed.1);
             if end - start < FEWEST_CLUSTERS && keys().all(|key| key.is_some()) {
-                hits.extend(keys().flatten().map(|key| key.0));
+                // They have left their places, which only stand-ins may.
+                hits.extend(
+                    keys().flatten().map(|key| key.0 | if key.is_branch() { 0 } else { TINY_HIT }),
+                );
             } else {
                 let leaves = clusters[first + start..first + end]
                     .iter()
@@ -150,7 +153,8 @@ impl<K> Pass<'_, K> {
     #[inline]
     fn tiny_side(&self, node: Aabb) -> f32 {
         if node.size().max_side() * self.scale <= LARGEST_NODE {
-            (TINY_PIXELS / self.scale) as f32
+            // What is tiny in f32 must be so in f64 too.
+            (TINY_PIXELS / self.scale) as f32 * (1.0 - 4.0 * f32::EPSILON)
         } else {
             -1.0
         }

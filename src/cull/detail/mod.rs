@@ -7,6 +7,7 @@
 mod cluster;
 mod digest;
 mod merge;
+mod thumbnail;
 mod tone;
 
 use std::ops::Range;
@@ -14,6 +15,8 @@ use std::ops::Range;
 pub use cluster::Cluster;
 use digest::Digests;
 use merge::Merger;
+pub(super) use thumbnail::LEAST_SCENE;
+pub(crate) use thumbnail::Thumbnail;
 
 use super::{Frame, Record};
 use crate::geom::AffineExt;
@@ -38,7 +41,7 @@ pub(super) struct Detail {
     /// Clusters that are made and wait for their turn in paint order, next last: their positions,
     /// bounds and leaves.
     waiting: Vec<(Range<u32>, Aabb, u64)>,
-    /// Whether any list has had clusters since this was last cleared.
+    /// Whether any list has had clusters or thumbnails since this was last cleared.
     pub made_clusters: bool,
 }
 

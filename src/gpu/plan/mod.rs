@@ -10,6 +10,7 @@ mod paints;
 mod picture;
 mod shapes;
 mod surface;
+mod thumbnails;
 
 use std::ops::Range;
 use std::time::{Duration, Instant};
@@ -24,16 +25,19 @@ use super::pipelines::Program;
 use super::sheets::{Pass, Sheets, Source, Spot};
 use super::splat::Splatter;
 use super::textures::{TextureId, Textures};
+use super::thumbnails::Thumbnails;
 use super::uploads::Uploads;
 use super::{Budgets, FrameStats, GpuError, Target};
 use crate::cull::{Op, span};
-use crate::mesh::{Mesh, Tessellator};
-use crate::{Aabb, Camera, DrawList};
+use crate::mesh::{Mesh, Tessellator, Vertex};
+use crate::{Aabb, Camera, DrawList, View};
 use layers::Finish;
 pub(super) use paints::GradientRecord;
 use picture::{Picture, far_origin};
 use shapes::Part;
 use surface::Surface;
+
+const MOST_SPARE_BYTES: usize = 256 << 10;
 
 /// What a frame is made of, and the caches behind it.
 #[derive(Debug)]
@@ -41,6 +45,7 @@ pub(super) struct Resources {
     pub meshes: Meshes,
     pub textures: Textures,
     pub sheets: Sheets,
+    pub thumbnails: Thumbnails,
     pub params: Vec<Params>,
     /// Tiles of stand-ins.
     pub data: Vec<u32>,
@@ -50,6 +55,10 @@ pub(super) struct Resources {
     pub textures_dropped: bool,
     pub limits: wgpu::Limits,
     target: Target,
+    /// Culls for the pictures of thumbnails.
+    thumbnail_view: Option<View>,
+    /// Whether the frame shows a thumbnail that is out of date, or none.
+    lacks_thumbnails: bool,
     uploads: Uploads,
     splatter: Splatter,
     tessellator: Tessellator,
@@ -80,6 +89,9 @@ impl Resources {
             textures_dropped: false,
             limits: device.limits(),
             target,
+            thumbnails: Thumbnails::default(),
+            thumbnail_view: None,
+            lacks_thumbnails: false,
             uploads: Uploads::default(),
             splatter: Splatter::default(),
             tessellator: Tessellator::default(),
@@ -99,7 +111,9 @@ impl Resources {
         self.textures_dropped = self.textures.next_frame(budgets.image_bytes, budgets.layer_bytes);
         if self.textures_dropped {
             self.uploads.forget_dropped(&self.textures);
+            self.thumbnails.forget_dropped(&self.textures);
         }
+        self.lacks_thumbnails = false;
         self.params.clear();
         self.data.clear();
         self.inputs.clear();
@@ -124,7 +138,18 @@ impl Resources {
         !self.stats.is_final
     }
 
+    pub fn is_final(&self) -> bool {
+        self.stats.is_final && !self.lacks_thumbnails
+    }
+
     pub fn end(&mut self) {
+        self.stats.is_final = self.is_final();
+        // One vast mesh must not leave its scratch space behind for good.
+        if self.tessellator.bytes() + self.mesh.vertices.capacity() * size_of::<Vertex>()
+            > MOST_SPARE_BYTES
+        {
+            (self.tessellator, self.mesh) = (Tessellator::default(), Mesh::new());
+        }
         self.stats.mesh_bytes = self.meshes.bytes();
         (self.stats.image_bytes, self.stats.layer_bytes) =
             (self.textures.bytes(true), self.textures.bytes(false));
@@ -227,7 +252,12 @@ impl<'a, K> Planner<'a, K> {
     /// Plans the list as a whole frame.
     pub fn root(mut self, background: Color) -> Result<(), GpuError> {
         let (area, target) = (self.list.area(), self.frame.target);
-        let root = self.list.scene.node(self.list.scene.root().slot()).summary();
+        let root = self
+            .list
+            .scene
+            .group(self.list.record.group.unwrap_or(self.list.scene.root().slot()))
+            .summary;
+        self.take_thumbnails()?;
         self.frame.open_host_surface(area);
         if area.area() <= 0.0 {
             self.frame.close_host_surface();
@@ -236,7 +266,7 @@ impl<'a, K> Planner<'a, K> {
             || root.blends
             || root.has_many_layers()
         {
-            let picture = self.offscreen(background)?;
+            let picture = self.offscreen(background, true)?;
             self.frame.show(picture, area);
         } else {
             if background.components[3] > 0.0 {
@@ -253,18 +283,25 @@ impl<'a, K> Planner<'a, K> {
 
     /// Plans the list's area to be drawn anew in the kept picture.
     pub fn redraw(mut self, background: Color, kept: TextureId) -> Result<(), GpuError> {
-        let picture = self.offscreen(background)?;
+        self.take_thumbnails()?;
+        let picture = self.offscreen(background, true)?;
         if let Some(from) =
             picture.and_then(|picture| self.frame.sheets.texture(picture.spot.source))
         {
-            self.frame.sheets.passes.push(Pass::Copy { from, to: kept, area: self.list.area() });
+            self.frame.sheets.passes.push(Pass::Copy {
+                from,
+                corner: Vec2::ZERO,
+                to: kept,
+                area: self.list.area(),
+            });
         }
         self.frame.sheets.release(&mut self.frame.textures);
         Ok(())
     }
 
-    fn offscreen(&mut self, background: Color) -> Result<Option<Picture>, GpuError> {
-        self.frame.open_surface(self.list.area(), Some(clear_color(background)))?;
+    /// Only a solo surface has a background.
+    fn offscreen(&mut self, background: Color, is_solo: bool) -> Result<Option<Picture>, GpuError> {
+        self.frame.open_surface(self.list.area(), is_solo.then(|| clear_color(background)))?;
         self.frame.surface().is_needed = true;
         self.run()?;
         Ok(self.frame.close_surface())
@@ -316,6 +353,7 @@ impl<'a, K> Planner<'a, K> {
                 Op::StandIns { ref clusters, .. } => {
                     self.stand_ins(&record.clusters[span(clusters)], context)
                 }
+                Op::Thumbnail(ref thumbnail) => self.thumbnail(thumbnail, context),
                 Op::Push { group, frame, end, .. } => {
                     self.jobs.push(Job::Ops {
                         ops: end as usize + 1..ops.end,

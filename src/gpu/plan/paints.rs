@@ -1,7 +1,7 @@
 //! The parameters of gradients, images and closed-form shadows.
 
 use kurbo::{Affine, Vec2};
-use peniko::{Extend, GradientKind, ImageQuality};
+use peniko::{Color, Extend, GradientKind, ImageQuality};
 use smallvec::SmallVec;
 
 use super::{Context, Planner, Resources};
@@ -13,10 +13,18 @@ use crate::gpu::sheets::Source;
 use crate::ink::BLUR_REACH;
 use crate::mesh::MeshSpace;
 use crate::style::{Gradient, Image};
-use crate::{Aabb, Effect, Shape};
+use crate::{Aabb, Effect, Shadow, Shape};
 
 /// A shadow is at least this soft, in pixels, which antialiases it within the margin of its box.
 const SHARPEST_SHADOW: f64 = 0.3;
+
+/// A blurred round rectangle.
+pub(super) struct SoftBox {
+    pub rect: Aabb,
+    pub radius: f64,
+    pub sigma: f64,
+    pub color: Color,
+}
 
 /// A gradient as its mesh carries it, so that meshes with different ones share a draw call.
 #[derive(Debug)]
@@ -128,41 +136,35 @@ impl<K> Planner<'_, K> {
         context: &Context,
     ) {
         for effect in shape.effects() {
-            let Effect::DropShadow(shadow) = effect else { continue };
-            let (cast, sigma) = (
-                rect.translate(shadow.offset).expand(shadow.spread),
-                shadow.sigma.max(SHARPEST_SHADOW / to_pixels.max_scale()),
-            );
-            let area = cast
-                .expand(BLUR_REACH * sigma)
-                .transform(to_pixels)
-                .round_out()
-                .intersection(context.window);
-            let Some(inverse) =
-                to_pixels.linear().invert().filter(|_| area.area() > 0.0 && cast.area() > 0.0)
-            else {
+            let Effect::DropShadow(Shadow { offset, sigma, spread, color, .. }) = *effect else {
                 continue;
             };
+            let rect = rect.translate(offset).expand(spread);
             // As in CSS, a sharp corner stays sharp under a spread.
-            let radius = if radius > 0.0 {
-                (radius + shadow.spread).clamp(0.0, cast.size().min_side() / 2.0)
-            } else {
-                0.0
-            };
-            let axes = inverse.then_scale(sigma.recip());
-            let sides =
-                Aabb::from_corners(axes * (to_pixels * cast.min), axes * (to_pixels * cast.max));
-            let mut params = Params::new(edges(area), context.alpha, context.clip.as_ref());
-            params.set(
-                5,
-                [
-                    linear(axes),
-                    edges(sides),
-                    shadow.color.premultiply().components,
-                    row([radius / sigma, 0.0, 0.0, 0.0]),
-                ],
-            );
-            self.frame.draw(Program::Shadow, params, Call::Quads(1), [None; 2]);
+            let radius = if radius > 0.0 { radius + spread } else { 0.0 };
+            self.soft_box(&SoftBox { rect, radius, sigma, color }, to_pixels, context);
         }
+    }
+
+    pub(super) fn soft_box(&mut self, soft: &SoftBox, to_pixels: Affine, context: &Context) {
+        let (rect, sigma) = (soft.rect, soft.sigma.max(SHARPEST_SHADOW / to_pixels.max_scale()));
+        let area = rect
+            .expand(BLUR_REACH * sigma)
+            .transform(to_pixels)
+            .round_out()
+            .intersection(context.window);
+        let Some(inverse) =
+            to_pixels.linear().invert().filter(|_| area.area() > 0.0 && rect.area() > 0.0)
+        else {
+            return;
+        };
+        let radius = soft.radius.clamp(0.0, rect.size().min_side() / 2.0);
+        let axes = inverse.then_scale(sigma.recip());
+        let sides =
+            Aabb::from_corners(axes * (to_pixels * rect.min), axes * (to_pixels * rect.max));
+        let mut params = Params::new(edges(area), context.alpha, context.clip.as_ref());
+        let color = soft.color.premultiply().components;
+        params.set(5, [linear(axes), edges(sides), color, row([radius / sigma, 0.0, 0.0, 0.0])]);
+        self.frame.draw(Program::Shadow, params, Call::Quads(1), [None; 2]);
     }
 }

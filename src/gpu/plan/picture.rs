@@ -197,7 +197,7 @@ impl Resources {
         let draw = Draw {
             call: Call::Quads(1),
             program: Program::Picture { op, general },
-            params: self.params.len() as u32,
+            params: self.params.len() as u32..self.params.len() as u32 + 1,
             inputs: sources,
         };
         let spot =

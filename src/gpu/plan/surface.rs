@@ -5,6 +5,7 @@ use kurbo::{Affine, Vec2};
 use super::picture::far_origin;
 use super::{Picture, Resources};
 use crate::Aabb;
+use crate::cull::span;
 use crate::gpu::GpuError;
 use crate::gpu::commands::{Call, Draw, Inputs};
 use crate::gpu::meshes::Resident;
@@ -111,7 +112,7 @@ impl Resources {
                 color.map(|color| (color, surface.area.area() as u64)),
             );
             drawn
-        } else if surface.draws.is_empty() {
+        } else if surface.draws.is_empty() && !surface.is_needed {
             None
         } else {
             let spot =
@@ -177,20 +178,14 @@ impl Resources {
                     .then_translate(Vec2::new(x, y))
                     .then_scale_non_uniform(width, height)
                     .then_translate(Vec2::new(-1.0, 1.0));
-            } else {
-                self.params[draw.params as usize].place = place;
             }
+            self.params[span(&draw.params)].iter_mut().for_each(|params| params.place = place);
         }
     }
 
     /// The position of these parameters: that of the surface's last draw, if they are the same.
     pub(super) fn keep_params(&mut self, params: Params) -> u32 {
-        let last = self
-            .surface()
-            .draws
-            .last()
-            .filter(|last| !matches!(last.call, Call::Host(_)))
-            .map(|last| last.params);
+        let last = self.surface().draws.last().and_then(|last| last.params.clone().next_back());
         last.filter(|&last| self.params[last as usize] == params).unwrap_or_else(|| {
             self.params.push(params);
             self.params.len() as u32 - 1
@@ -208,9 +203,20 @@ impl Resources {
         }) as u32
     }
 
+    /// Draws quads, as one more instance of the last call if it is like that one.
     pub(super) fn draw(&mut self, program: Program, params: Params, call: Call, inputs: Inputs) {
         let (params, inputs) = (self.keep_params(params), self.keep_inputs(inputs));
-        self.surface().draws.push(Draw { call, program, params, inputs });
+        let (draws, draw) =
+            (&mut self.surface().draws, Draw { call, program, params: params..params + 1, inputs });
+        match draws.last_mut() {
+            Some(last)
+                if (&last.call, last.program, last.inputs, last.params.end)
+                    == (&draw.call, program, inputs, params) =>
+            {
+                last.params.end += 1
+            }
+            _ => draws.push(draw),
+        }
     }
 
     /// Draws a mesh, in the last call if it follows that one's in its page.
@@ -230,7 +236,7 @@ impl Resources {
                 program: last_program,
                 inputs: last_inputs,
             }) if indices.end == mesh.first
-                && (*page, *last, *last_program, *last_inputs)
+                && (*page, last.start, *last_program, *last_inputs)
                     == (mesh.page, params, program, inputs) =>
             {
                 indices.end += mesh.count;
@@ -239,7 +245,7 @@ impl Resources {
             _ => draws.push(Draw {
                 call: Call::Mesh(mesh.page, mesh.first..mesh.first + mesh.count),
                 program,
-                params,
+                params: params..params + 1,
                 inputs,
             }),
         }

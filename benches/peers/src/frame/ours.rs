@@ -44,7 +44,7 @@ impl Ours {
     pub fn draw(&mut self, scene: &Scene<u32>, camera: &Camera, mode: CullMode) -> Result<Stages> {
         let (device, mut stages) = (self.gpu.device.clone(), Stages::default());
         let Self { gpu, view, .. } = self;
-        view.mode = mode;
+        (view.mode, view.thumbnails) = (mode, true);
         let submit = || {
             let mut since = Instant::now();
             let mut lap = || std::mem::replace(&mut since, Instant::now()).elapsed();

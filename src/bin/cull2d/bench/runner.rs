@@ -38,7 +38,9 @@ impl Runner {
             // The baseline at its best: every mesh stays, at every zoom.
             gpu.renderer.budgets.mesh_bytes = 8 << 30;
         }
-        Self { clock: GpuClock::new(&gpu.device), gpu, view: View::with_mode(mode), damage }
+        let mut view = View::with_mode(mode);
+        view.thumbnails = true;
+        Self { clock: GpuClock::new(&gpu.device), gpu, view, damage }
     }
 
     pub fn frame(&mut self, scene: &Scene<u32>, camera: &Camera) -> Result<Sample> {

@@ -98,7 +98,7 @@ impl App {
     /// Starts to load a scene. The current one stays until that is ready.
     pub fn open(&mut self, path: PathBuf) {
         let options = Common { size: Some(self.navigator.camera.size), ..self.options.clone() };
-        self.loading = Some(Loading::start(path, options));
+        self.loading = Some(Loading::start(path, options, self.navigator.scale));
         // The command line's framing and tiling were meant for its own scene.
         let Common { background, allow_links, .. } = std::mem::take(&mut self.options);
         self.options = Common { background, allow_links, ..Common::default() };

@@ -14,6 +14,9 @@ use crate::framing;
 use crate::output::printable;
 use crate::source::Source;
 
+/// The most that the minimap takes up, in points.
+const MINIMAP: [f64; 2] = [176.0, 124.0];
+
 /// A scene, and the views that belong to it.
 #[derive(Debug)]
 pub struct Document {
@@ -42,15 +45,26 @@ impl Document {
     }
 
     fn new(source: Source) -> Self {
+        let mut view = View::with_mode(CullMode::Detail);
+        view.thumbnails = true;
         static SERIAL: AtomicU64 = AtomicU64::new(0);
         Self {
             serial: SERIAL.fetch_add(1, Ordering::Relaxed),
             name: short_name(Path::new(&source.name)),
             bytes: source.scene.bytes() as u64,
             source,
-            view: View::with_mode(CullMode::Detail),
+            view,
             overview: View::with_mode(CullMode::Detail),
         }
+    }
+
+    /// `scale` is the pixels to a point.
+    pub fn minimap_camera(&self, scale: f64) -> Camera {
+        let (extent, [width, height]) = (self.extent(), MINIMAP);
+        let aspect = extent.width() / extent.height();
+        let aspect = if aspect.is_nan() { 1.0 } else { aspect.clamp(0.6, 2.5) };
+        let size = [width.min(height * aspect), height.min(width / aspect)];
+        fitting(extent, &Camera::new(size.map(|side| ((side * scale) as u32).max(1))))
     }
 
     /// The page and all content.
@@ -78,16 +92,17 @@ pub struct Loading {
 }
 
 impl Loading {
-    /// `options.size` is that of the picture.
-    pub fn start(path: PathBuf, options: Common) -> Self {
+    /// `options.size` is that of the picture, and `scale` its pixels to a point.
+    pub fn start(path: PathBuf, options: Common, scale: f64) -> Self {
         let (sender, reports) = mpsc::channel();
         let name = short_name(&path);
         let first = if name.starts_with("gen:") { "Generating" } else { "Reading" };
         // If no thread can be had, the channel closes, which `poll` reports. If another scene is
         // asked for meanwhile, no one listens, and this one is dropped.
         let _ = std::thread::Builder::new().name("loader".into()).spawn(move || {
-            let loaded =
-                load(&path, &options, |share, step| drop(sender.send(Report::Step(share, step))));
+            let loaded = load(&path, &options, scale, |share, step| {
+                drop(sender.send(Report::Step(share, step)))
+            });
             drop(sender.send(Report::Done(Box::new(loaded))));
         });
         Self { name, started: Instant::now(), progress: (0.1, first), reports }
@@ -111,6 +126,7 @@ impl Loading {
 fn load(
     path: &Path,
     options: &Common,
+    scale: f64,
     report: impl Fn(f32, &'static str),
 ) -> Result<(Document, Camera)> {
     let mut document = Document::new(Source::load_and_warn(path, options)?);
@@ -123,8 +139,12 @@ fn load(
     // that no frame has to.
     report(0.75, "Summing up");
     let whole = Camera::fit(document.extent(), [64, 64]);
-    for view in [&mut document.view, &mut document.overview] {
-        document.source.scene.cull(&whole, view);
+    let minimap = document.minimap_camera(scale);
+    let Document { source, view, overview, .. } = &mut document;
+    for camera in [whole, camera] {
+        source.scene.cull(&camera, view);
     }
+    source.scene.cull(&whole, overview);
+    source.scene.cull(&minimap, overview);
     Ok((document, camera))
 }

@@ -14,7 +14,6 @@ use super::canvas::{Canvas, Subject};
 use super::display::Gpu;
 use super::input::Input;
 use super::inspect::Inspection;
-use super::navigator::fitting;
 use super::overlays::{MOST_BOXES, Marks};
 use super::screen::Screen;
 use super::theme;
@@ -24,8 +23,6 @@ use super::tools::HANDLE_RADIUS;
 const MESHING_TIME: Duration = Duration::from_millis(8);
 const GHOST_OPACITY: f32 = 0.24;
 const SHADE: Color32 = Color32::from_rgba_premultiplied(3, 4, 12, 40);
-/// The most that the minimap takes up, in points.
-const MINIMAP: egui::Vec2 = vec2(176.0, 124.0);
 /// How often a load is looked in on.
 const LOAD_POLL: Duration = Duration::from_millis(80);
 
@@ -135,13 +132,11 @@ impl Stage {
         if app.is_editing() && self.minimap.subject().is_some() {
             return true;
         }
-        let extent = app.document.extent();
-        let aspect = (extent.width() / extent.height()) as f32;
-        let aspect = if aspect.is_nan() { 1.0 } else { aspect.clamp(0.6, 2.5) };
-        let size =
-            vec2(MINIMAP.y * aspect, MINIMAP.x / aspect).min(MINIMAP) * app.navigator.scale as f32;
-        let camera =
-            fitting(extent, &Camera::new([size.x, size.y].map(|side| (side as u32).max(1))));
+        // A moving picture that needs meshes of its own has the frame to itself.
+        if self.moving_since.is_some() && self.picture.stats().meshes_made > 0 {
+            return false;
+        }
+        let camera = app.document.minimap_camera(app.navigator.scale);
         draw_overview(&mut self.minimap, gpu, app, Subject { camera, ..whole })
     }
 
@@ -198,7 +193,13 @@ impl Stage {
 /// Brings a picture of everything up to date. Returns false if it needs another frame.
 fn draw_overview(canvas: &mut Canvas, gpu: &mut Gpu, app: &mut App, subject: Subject) -> bool {
     if !canvas.holds(&subject) {
-        let list = app.document.source.scene.cull(&subject.camera, &mut app.document.overview);
+        // Thumbnails pay only for a picture that follows the camera.
+        app.document.overview.thumbnails = subject.camera == app.navigator.camera;
+        let (scene, view) = (&app.document.source.scene, &mut app.document.overview);
+        let list = match view.latest(scene).filter(|list| *list.camera() == subject.camera) {
+            Some(list) => list,
+            None => scene.cull(&subject.camera, view),
+        };
         let drawn = canvas.draw(gpu, subject, &list, MESHING_TIME / 2);
         app.report(drawn);
     }
