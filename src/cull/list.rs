@@ -81,6 +81,14 @@ pub(crate) struct CopyLink {
     pub outer: Option<u32>,
 }
 
+/// A group in one revision of one scene, and whether its children were asked for in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct WholeGroup {
+    source: (u64, u64),
+    group: u32,
+    is_ordered: bool,
+}
+
 /// The result of a cull, in buffers that the next one reuses.
 #[derive(Debug)]
 pub(crate) struct Record {
@@ -98,6 +106,10 @@ pub(crate) struct Record {
     pub frames: Vec<Frame>,
     /// The bits of [`LeafRef`]s, so that an index's answer can be copied in whole.
     pub leaves: Vec<u32>,
+    /// Set while `leaves` starts with all the children of one large group, as its index has them.
+    pub whole_group: Option<WholeGroup>,
+    /// The last cull's `leaves`, if that held there, so that the next need not copy them again.
+    spare_leaves: (Option<WholeGroup>, Vec<u32>),
     pub clusters: Vec<Cluster>,
     pub copies: Vec<CopyLink>,
     pub occluders: Vec<Obb>,
@@ -122,6 +134,8 @@ impl Default for Record {
             ops: Vec::new(),
             frames: Vec::new(),
             leaves: Vec::new(),
+            whole_group: None,
+            spare_leaves: (None, Vec::new()),
             clusters: Vec::new(),
             copies: Vec::new(),
             occluders: Vec::new(),
@@ -146,6 +160,11 @@ impl Record {
         mode: CullMode,
         window: Aabb,
     ) {
+        // Occlusion closes the gaps that it makes.
+        if let Some(whole) = self.whole_group.take().filter(|_| self.stats.occlusion == 0) {
+            self.spare_leaves.0 = Some(whole);
+            std::mem::swap(&mut self.leaves, &mut self.spare_leaves.1);
+        }
         (self.camera, self.mode, self.area, self.source) =
             (*camera, mode, window, (scene.identity(), scene.revision()));
         (self.lens, self.stats, self.is_cut_short, self.largest_opaque) =
@@ -157,6 +176,17 @@ impl Record {
         self.clusters.clear();
         self.copies.clear();
         self.occluders.clear();
+    }
+
+    /// Starts the leaves with all the children of a group.
+    pub(super) fn start_with_whole(&mut self, group: u32, is_ordered: bool, children: &[u32]) {
+        self.whole_group = Some(WholeGroup { source: self.source, group, is_ordered });
+        if self.spare_leaves.0.take() == self.whole_group {
+            std::mem::swap(&mut self.leaves, &mut self.spare_leaves.1);
+            self.leaves.truncate(children.len());
+        } else {
+            self.leaves.extend_from_slice(children);
+        }
     }
 
     /// Notes that the leaves from `start` on belong to `frame`.

@@ -288,7 +288,7 @@ impl<K> Walk<'_, K> {
         };
         let is_plain = group.totals.marked == 0 && (!shrink || toned.is_some()) && !check_all;
 
-        let Scratch { hits, shared, own, culls, sorting, .. } = &mut *self.scratch;
+        let Scratch { hits, shared, own, culls, .. } = &mut *self.scratch;
         let found = if is_plain { &mut self.record.leaves } else { hits };
         let first = found.len();
         // Among mostly larger children, tiny ones would each keep their own place anyway.
@@ -309,18 +309,23 @@ impl<K> Walk<'_, K> {
                 key.0 | if is_tiny(entry.bounds, scale) { LeafRef::TINY } else { 0 }
             }));
         } else if !is_merged {
-            let state = || match group.children.len() {
-                ..OWN_STATE => shared,
-                _ => {
+            match &group.children {
+                Children::Many(index) if index.len() >= OWN_STATE => {
                     let state = own.entry(slot).or_default();
                     state.1 = *culls;
-                    &mut state.0
+                    let keys = index.query(query, &mut state.0);
+                    if is_plain && first == 0 && keys.len() == index.len() && !group.group.sorted {
+                        self.record.start_with_whole(slot, self.order == Order::Paint, keys);
+                    } else {
+                        found.extend_from_slice(keys);
+                    }
                 }
-            };
-            group.children.query(&query, state, found);
+                children => children.query(&query, || shared, found),
+            }
         }
+        let found = if is_plain { &mut self.record.leaves } else { &mut self.scratch.hits };
         if group.group.sorted {
-            self.scene.sort_siblings(&mut found[first..], sorting);
+            self.scene.sort_siblings(&mut found[first..], &mut self.scratch.sorting);
         }
         if frame.clipped && !frame.in_mask && !is_merged {
             let leaves_of = |key: ChildKey| {

@@ -160,7 +160,7 @@ pub(super) enum Owned {
 }
 
 impl Item {
-    pub(super) fn validate(&self) -> Result<(), Error> {
+    pub(crate) fn validate(&self) -> Result<(), Error> {
         self.options.iter().try_for_each(Options::validate)?;
         match &self.content {
             Owned::Shape(shape) => shape.validate(),

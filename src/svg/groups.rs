@@ -76,13 +76,23 @@ impl Import {
         Ok(first + *count - 1)
     }
 
+    /// Names the element that a scene would not take.
+    fn refusal(&self, id: &str, error: &crate::Error) -> SvgError {
+        SvgError::Invalid(match id {
+            "" => format!("the element after {} shapes: {error}", self.leaves),
+            id => format!("the element \"{id}\": {error}"),
+        })
+    }
+
     fn leaf(
         &mut self,
         item: impl Into<Item>,
         from: Inherited<'_>,
         parent: &mut Parent,
     ) -> Result<(), SvgError> {
-        parent.leaves.push((self.key(from.id, from.purpose == Purpose::Paint)?, item.into()));
+        let item = item.into();
+        item.validate().map_err(|error| self.refusal(from.id, &error))?;
+        parent.leaves.push((self.key(from.id, from.purpose == Purpose::Paint)?, item));
         Ok(())
     }
 
@@ -102,7 +112,8 @@ impl Import {
     ) -> Result<NodeId, SvgError> {
         let key = self.key(id, false)?;
         let mut parent = Parent {
-            node: self.document.scene.insert(At::aside(), key, group)?,
+            node: (self.document.scene.insert(At::aside(), key, group))
+                .map_err(|error| self.refusal(id, &error))?,
             leaves: Vec::new(),
         };
         fill(self, &mut parent)?;

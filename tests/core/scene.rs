@@ -26,6 +26,28 @@ fn every_edit_shows_in_the_next_cull() {
 }
 
 #[test]
+fn a_view_that_often_sees_all_of_a_large_group_lists_what_a_fresh_one_does() {
+    for_seeds(4, |dice| {
+        let (mut scene, mut view) = (Scene::new(), View::new());
+        let (top, cover) = (At::top(scene.root()), Aabb::new(0.0, 0.0, 200.0, 200.0));
+        let place = |at: u32| square(f64::from(at % 30) * 12.0, f64::from(at / 30) * 12.0);
+        let leaves = scene.extend(top, (0..600).map(|at| (at, place(at)))).unwrap();
+        scene.insert(top, 600, Custom::new(cover).opaque(cover)).unwrap();
+        for _ in 0..60 {
+            if dice.chance(0.2) {
+                scene.move_to(dice.one_of(&leaves), top).unwrap();
+            }
+            view.mode = dice.one_of(&[CullMode::Viewport, CullMode::Exact]);
+            let camera = Camera::new(dice.one_of(&[[400, 400], [400, 400], [90, 90]]));
+            let mut fresh = View::with_mode(view.mode);
+            assert!(
+                scene.cull(&camera, &mut view).slots().eq(scene.cull(&camera, &mut fresh).slots())
+            );
+        }
+    });
+}
+
+#[test]
 fn views_on_several_threads_cull_one_scene() {
     for_seeds(5, |dice| {
         let model = &edited(dice, 80);

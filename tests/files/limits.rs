@@ -29,6 +29,14 @@ fn a_file_that_is_too_large_packed_or_not_is_refused() {
 }
 
 #[test]
+fn a_coordinate_out_of_range_is_refused_with_the_name_or_place_of_its_element() {
+    let near = r#"<rect width="1" height="1"/>"#;
+    for (id, name) in [(r#"id="far""#, r#"element "far""#), ("", "element after 1 shapes")] {
+        assert_refused(svg(&format!(r#"{near}<path {id} d="M0 0H1e35V1Z"/>"#)), name);
+    }
+}
+
+#[test]
 fn uses_and_entities_that_multiply_are_refused() {
     let levels = (1..30).map(|level| {
         format!(r##"<g id="g{level}"><use href="#g{0}"/><use href="#g{0}"/></g>"##, level - 1)
