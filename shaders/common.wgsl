@@ -12,6 +12,11 @@ fn to_clip(position: vec2f, place: vec4f) -> vec4f {
     return vec4f((position + place.xy) * place.zw + vec2f(-1.0, 1.0), 0.0, 1.0);
 }
 
+// On the rasteriser's own grid, a later move by whole pixels rounds nothing.
+fn snap(position: vec2f) -> vec2f {
+    return round(position * 256.0) / 256.0;
+}
+
 fn apply(linear: vec4f, vector: vec2f) -> vec2f {
     return linear.xy * vector.x + linear.zw * vector.y;
 }

@@ -59,8 +59,7 @@ fn place_vertex(vertex: Vertex, at: Placement) -> Placed {
         offset = across * (size * max(0.5 - half_width, 0.0));
         coverage = min(2.0 * half_width, 1.0);
     }
-    // On the rasteriser's own grid, a later move by whole pixels rounds nothing.
-    let position = round((apply(m, vertex.position) + at.style.zw + offset) * 256.0) / 256.0;
+    let position = snap(apply(m, vertex.position) + at.style.zw + offset);
     return Placed(position, premultiply(vertex.color) * (coverage * at.style.x));
 }
 

@@ -35,10 +35,13 @@ fn unit_corner(index: u32) -> vec2f {
     return vec2f(f32((0x32u >> index) & 1u), f32((0x2cu >> index) & 1u));
 }
 
+fn quad_at(position: vec2f, in: Rows) -> Quad {
+    return Quad(to_clip(position, in.place), position, in.style, in.row3, in.row4, in.row5, in.row6, in.row7, in.row8, in.row9, in.row10, in.row11);
+}
+
 @vertex
 fn quad_vertex(@builtin(vertex_index) index: u32, in: Rows) -> Quad {
-    let position = select(in.box.xy, in.box.zw, unit_corner(index) > vec2f(0.5));
-    return Quad(to_clip(position, in.place), position, in.style, in.row3, in.row4, in.row5, in.row6, in.row7, in.row8, in.row9, in.row10, in.row11);
+    return quad_at(select(in.box.xy, in.box.zw, unit_corner(index) > vec2f(0.5)), in);
 }
 
 // Programs that draw on a surface have their opacity and clip here.

@@ -42,7 +42,8 @@ impl<K> Scene<K> {
     }
 
     /// What must be drawn for a picture of one group alone, with its own clip, opacity and effects.
-    /// The camera looks at the group's own space. The list does not become the view's [latest](View::latest).
+    /// The camera looks at the group's own space, and the group's own options are not read. The list
+    /// does not become the view's [latest](View::latest).
     ///
     /// # Errors
     /// If the handle is stale, or not that of a group.

@@ -133,7 +133,8 @@ pub struct Layer<'a, K> {
     pub area: Aabb,
     /// The pixels of its content that feed `area`: more than that under a blur or shadow.
     pub content_area: Aabb,
-    /// Changes whenever its picture in its own space does: the key for a cached texture.
+    /// Changes whenever its picture in its own space does: with the view's categories, the key
+    /// for a cached texture.
     pub revision: u64,
     stored: &'a GroupNode,
     thumbnail: Option<&'a Thumbnail>,
@@ -158,9 +159,12 @@ impl<'a, K> Layer<'a, K> {
     }
 
     /// If the view [allows thumbnails](super::View::thumbnails) and this is one: the camera that takes
-    /// its picture with [`Scene::cull_group`](crate::Scene::cull_group). The layer then has no content
-    /// in the list. Keep the picture while the revision and the camera stay the same, and show it
-    /// under `transform * camera.transform().inverse()`. It has the group's clip, opacity and effects.
+    /// its picture, with [`Scene::cull_group`](crate::Scene::cull_group) and a view of the same
+    /// categories. The layer then has no content in the list.
+    ///
+    /// Keep the picture while the scene, the categories, the revision and the camera stay the same,
+    /// and show it under `transform * camera.transform().inverse()`. It has the group's clip, opacity
+    /// and effects.
     pub fn thumbnail(&self) -> Option<Camera> {
         self.thumbnail.map(|thumbnail| thumbnail.camera(self.stored))
     }

@@ -9,6 +9,7 @@ const SOURCE: &str = concat!(
     include_str!("../../shaders/quad.wgsl"),
     include_str!("../../shaders/shadow.wgsl"),
     include_str!("../../shaders/stand_ins.wgsl"),
+    include_str!("../../shaders/thumbnail.wgsl"),
     include_str!("../../shaders/picture.wgsl"),
     include_str!("../../shaders/filter.wgsl"),
 );
@@ -51,6 +52,7 @@ pub(super) enum Program {
     Solid,
     Shadow,
     StandIns,
+    Thumbnail,
     Picture { op: PictureOp, general: bool },
 }
 
@@ -75,6 +77,7 @@ impl Program {
                 "painted_fragment",
             ],
             Self::StandIns => ["tile_vertex", "tile_fragment"],
+            Self::Thumbnail => ["thumbnail_vertex", "thumbnail_fragment"],
             Self::Solid => quad("solid_fragment"),
             Self::Shadow => quad("shadow_fragment"),
             Self::Picture { op, .. } => quad(match op {

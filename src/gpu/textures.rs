@@ -69,6 +69,11 @@ impl Textures {
         self.held.get_mut(&id).map(|held| held.last_used = self.frame).is_some()
     }
 
+    /// Makes it the first to go, though the last frame used it.
+    pub fn neglect(&mut self, id: TextureId) {
+        self.held.entry(id).and_modify(|held| held.last_used = 0);
+    }
+
     /// Lends a texture of at least this size to draw into, until it is released.
     pub fn acquire(&mut self, size: [u32; 2], samples: u32) -> TextureId {
         let size = size.map(|side| side.max(1).next_multiple_of(SIZE_STEP).min(self.max_side));

@@ -154,3 +154,62 @@ fn with_no_time_and_no_room_the_picture_still_ends_up_final() {
     .take(100);
     assert_same(&pictures.find(|picture| picture.1).unwrap().0, &expected, "hurried thumbnails");
 }
+
+#[test]
+fn groups_that_abut_show_no_seam() {
+    let (mut gpu, (mut scene, group, _)) =
+        (gpu(), board(Group::new().transform(Affine::scale(1.01))));
+    let grid = Instance::of(group).grid(12, 12, (32.32, 32.32));
+    scene.insert(At::top(scene.root()), 0, grid).unwrap();
+    for (zoom, rotation) in [(0.13, 0.0), (0.55, 0.0), (0.7, 0.3), (0.99, 0.0), (1.3, 0.0)] {
+        let camera = Camera { center: (190.3, 190.7).into(), zoom, rotation, size: [40, 40] };
+        let picture = with_thumbnails(&mut gpu, &scene, &camera);
+        let least = picture.data.iter().map(|pixel| pixel[3]).min().unwrap();
+        assert!(least >= 250 && gpu.stats().image_bytes > 0, "{least} at {zoom}");
+    }
+}
+
+#[test]
+fn pages_that_edits_have_left_mostly_dead_are_given_up() {
+    let (mut gpu, (mut scene, group, _)) = (with_budget(8 << 20), board(Group::new()));
+    let (camera, top) = (Camera::new([400, 400]), At::top(scene.root()));
+    scene.remove(group).unwrap();
+    let dot = |at: u32| {
+        (
+            at,
+            Shape::new(Aabb::from_xywh(
+                f64::from(at % 50) * 6.0,
+                f64::from(at / 50) * 6.0,
+                1.0,
+                1.0,
+            ))
+            .fill(RED),
+        )
+    };
+    for _ in 0..6 {
+        let group = scene.insert(top, 0, Group::new()).unwrap();
+        let last = scene.extend(At::top(group), (0..2500).map(dot)).unwrap()[2499];
+        for step in 1..=9 {
+            scene.set_transform(last, Affine::translate((f64::from(step), 0.0))).unwrap();
+            with_thumbnails(&mut gpu, &scene, &camera);
+            assert!(
+                gpu.stats().thumbnails_taken > 0 && gpu.stats().image_bytes <= 16 << 20,
+                "{:?}",
+                gpu.stats()
+            );
+        }
+    }
+}
+
+#[test]
+fn views_of_different_categories_keep_their_own_pictures_in_one_renderer() {
+    let (mut gpu, (mut scene, _, squares)) = (gpu(), board(Group::new()));
+    scene.set_options(squares[0], Options::DEFAULT.with_categories(2)).unwrap();
+    let shots = [1, 3, 1, 3].map(|categories| {
+        let mut view = view();
+        view.categories = categories;
+        let corner = gpu.picture(&scene, &camera(), &mut view).unwrap().at(17, 17)[3];
+        (corner, gpu.stats().thumbnails_taken)
+    });
+    assert_eq!(shots, [(0, 1), (255, 1), (0, 0), (255, 0)]);
+}

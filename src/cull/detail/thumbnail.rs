@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use kurbo::Vec2;
 use peniko::Color;
 
 use super::{Cluster, Detail};
@@ -17,7 +18,7 @@ pub(in crate::cull) const LEAST_SCENE: u64 = 30_000;
 /// A group with fewer leaves saves too little, and one with more would stall the frame that draws it.
 const LEAVES: RangeInclusive<u64> = 16..=4096;
 const MOST_PIXELS_A_LEAF: f64 = 40.0;
-const LONGEST_SIDE: f64 = 508.0;
+const LONGEST_SIDE: f64 = 512.0;
 
 /// A group that is listed without its content.
 #[derive(Clone, Copy, Debug)]
@@ -34,11 +35,20 @@ pub(crate) struct Thumbnail {
 }
 
 impl Thumbnail {
-    /// The camera, over the group's own space, that takes the picture.
+    /// The part of the group's space that the picture is of: its box, but never so thin that it
+    /// could fall between samples.
+    pub fn bounds(&self, group: &GroupNode) -> Aabb {
+        let bounds = group.state.ink.bounds;
+        let padding = |side: f64| if side * self.scale < 1.0 { self.scale.recip() } else { 0.0 };
+        bounds.expand_by(Vec2::new(padding(bounds.width()), padding(bounds.height())))
+    }
+
+    /// The camera that takes the picture. Its first pixel starts at the corner of [`Self::bounds`].
     pub fn camera(&self, group: &GroupNode) -> Camera {
-        let (bounds, zoom) = (group.state.ink.bounds, self.scale);
-        let size = [bounds.width(), bounds.height()].map(|side| (side * zoom).ceil() as u32 + 2);
-        Camera { center: bounds.center(), zoom, ..Camera::new(size) }
+        let (bounds, zoom) = (self.bounds(group), self.scale);
+        let size = (bounds.size() * zoom).ceil();
+        let center = bounds.min + size.to_vec2() / (2.0 * zoom);
+        Camera { center, zoom, ..Camera::new([size.width as u32, size.height as u32]) }
     }
 
     /// The whole pixels that it paints, of those that its frame needs.

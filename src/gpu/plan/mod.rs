@@ -108,6 +108,7 @@ impl Resources {
     pub fn begin(&mut self, budgets: &Budgets) {
         self.sheets.begin(&mut self.textures);
         self.meshes.next_frame(budgets.mesh_bytes);
+        self.thumbnails.next_frame(&mut self.textures, budgets.image_bytes);
         self.textures_dropped = self.textures.next_frame(budgets.image_bytes, budgets.layer_bytes);
         if self.textures_dropped {
             self.uploads.forget_dropped(&self.textures);

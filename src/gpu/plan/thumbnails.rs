@@ -2,16 +2,20 @@
 
 use std::time::Instant;
 
+use kurbo::Vec2;
 use peniko::Color;
 
 use super::paints::SoftBox;
-use super::{Context, Picture, Planner, Resources};
+use super::{Context, Planner, Resources};
 use crate::cull::{Op, Thumbnail};
 use crate::geom::AffineExt;
 use crate::gpu::GpuError;
+use crate::gpu::commands::Call;
+use crate::gpu::params::{Params, Row, linear, pair};
+use crate::gpu::pipelines::Program;
 use crate::gpu::sheets::{Pass, Source, Spot};
-use crate::gpu::thumbnails::Level;
-use crate::{CullMode, View};
+use crate::gpu::thumbnails::{Level, Subject};
+use crate::{CullMode, DrawList, View};
 
 /// The share of a frame's time for meshes that thumbnails may take. The rest is for larger shapes,
 /// which are missed more.
@@ -24,8 +28,17 @@ impl<K> Planner<'_, K> {
     }
 
     fn best_level(&self, thumbnail: &Thumbnail) -> Option<Level> {
-        let (scene, Thumbnail { group, scale, .. }) = (self.list.scene, *thumbnail);
-        self.frame.thumbnails.best(scene.id_of(group), scene.group(group).revision, scale).copied()
+        let revision = self.list.scene.group(thumbnail.group).revision;
+        self.frame.thumbnails.best(self.subject(thumbnail), revision, thumbnail.scale).copied()
+    }
+
+    fn subject(&self, thumbnail: &Thumbnail) -> Subject {
+        let DrawList { scene, record } = self.list;
+        Subject {
+            scene: scene.identity(),
+            categories: record.categories,
+            group: scene.id_of(thumbnail.group),
+        }
     }
 
     /// Plans the pictures that the list lacks, the longest neglected first, while there is time.
@@ -34,7 +47,6 @@ impl<K> Planner<'_, K> {
         if !record.has_thumbnails {
             return Ok(());
         }
-        self.frame.thumbnails.show((self.list.scene.identity(), record.categories));
         let lacking = record.ops.iter().filter_map(|op| {
             let Op::Thumbnail(thumbnail) = op else { return None };
             match self.best_level(thumbnail) {
@@ -82,14 +94,20 @@ impl<K> Planner<'_, K> {
         thumbnail: &Thumbnail,
         view: &mut View,
     ) -> Result<(Spot, Level), GpuError> {
-        let (scene, frame) = (self.list.scene, &mut *self.frame);
-        let (node, group) = (scene.id_of(thumbnail.group), scene.group(thumbnail.group));
+        let (scene, subject, frame) = (self.list.scene, self.subject(thumbnail), &mut *self.frame);
+        let group = scene.group(thumbnail.group);
         let camera = thumbnail.camera(group);
-        let list = scene.cull_group(node, &camera, view).expect("a thumbnail is of a live group");
+        let list =
+            scene.cull_group(subject.group, &camera, view).expect("a thumbnail is of a live group");
         let picture = Planner::new(frame, list)
             .offscreen(Color::TRANSPARENT, group.summary.has_many_layers())?;
         frame.stats.thumbnails_taken += 1;
-        let level = frame.thumbnails.add(node, group.revision, camera, &mut frame.textures);
+        let level = frame.thumbnails.add(
+            subject,
+            group.revision,
+            (camera, thumbnail.bounds(group)),
+            &mut frame.textures,
+        );
         Ok((picture.expect("a surface that is needed has a picture").spot, level))
     }
 
@@ -106,13 +124,36 @@ impl<K> Planner<'_, K> {
                 SoftBox { rect: ink.bounds, radius: 0.0, sigma: 0.0, color: thumbnail.color };
             return self.soft_box(&patch, to_pixels, context);
         };
-        self.frame.textures.touch(level.page);
-        let spot = Spot { source: Source::Texture(level.page), corner: level.corner, depth: 0 };
-        let picture = Picture::new(spot, level.camera.viewport())
-            .seen_through(level.camera.transform() * inverse);
-        let area = ink.on_screen(to_pixels).round_out().intersection(context.window);
-        self.frame.draw_picture(&picture, area, context.alpha, context.clip_for(area), false);
+        self.frame.thumbnails.touch(&level, &mut self.frame.textures);
+        let (Level { camera, bounds, .. }, to_texels) = (level, level.camera.transform() * inverse);
+        let sides = linear(to_pixels.pre_scale_non_uniform(bounds.width(), bounds.height()));
+        let mut params =
+            Params::new(sides, context.alpha, context.clip_for(ink.on_screen(to_pixels)));
+        let size = camera.viewport().max.to_vec2();
+        params.set(
+            5,
+            [
+                pair((to_pixels * bounds.min).to_vec2(), Vec2::ZERO),
+                linear(to_texels),
+                pair(to_texels.translation(), level.corner),
+                pair(size, Vec2::ZERO),
+                edge_coverages(bounds.size().to_vec2() * camera.zoom - size + Vec2::splat(1.0)),
+            ],
+        );
+        let inputs = [Some(Source::Texture(level.page)), None];
+        self.frame.draw(Program::Thumbnail, params, Call::Quads(1), inputs);
     }
+}
+
+/// The share of the samples that a box covers in an inner pixel, and in one of its last column, its
+/// last row and both, if it reaches so far into those.
+fn edge_coverages(reach: Vec2) -> Row {
+    /// The standard places of four samples.
+    const SAMPLES: [(f64, f64); 4] =
+        [(0.375, 0.125), (0.875, 0.375), (0.125, 0.625), (0.625, 0.875)];
+    [(1.0, 1.0), (reach.x, 1.0), (1.0, reach.y), (reach.x, reach.y)].map(|(right, bottom)| {
+        SAMPLES.iter().filter(|&&(x, y)| x < right && y < bottom).count() as f32 / 4.0
+    })
 }
 
 impl Resources {
