@@ -184,7 +184,7 @@ impl Tessellator {
         space: &MeshSpace,
         mesh: &mut Mesh,
     ) -> Result<(), MeshError> {
-        let StrokeStyle { pen, dashes, color, .. } = *style;
+        let (pen, StrokeStyle { dashes, color, .. }) = (style.pen.on(geometry), *style);
         let (cut, to_mesh) = (space.cut(geometry), Affine::scale(space.scale));
         let faded = |coverage: f64| Rgba8 {
             a: (f64::from(color.a) * coverage.min(1.0)).round() as u8,

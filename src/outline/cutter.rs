@@ -116,7 +116,7 @@ impl Cutter {
         mut take: impl FnMut(&[Rib]),
     ) -> f64 {
         let Self { samples, stretches, ribs, .. } = self;
-        let half_width = pen.width() / 2.0;
+        let (pen, half_width) = (&pen.on(geometry), pen.width() / 2.0);
         let window = cut.window.expand(half_width * pen.reach() + cut.pixel);
         let mut flattener = flattener(&Cut { window, ..*cut }, geometry, samples);
         // Where the pen's rim is far outside the window, only the part of it that is nearer counts.

@@ -163,7 +163,12 @@ impl Tester {
                     (geometry, Affine::scale(zoom.recip()))
                 });
             let Some(cut) = window.cut(geometry, transform) else { return Finding::Absent };
-            let stroke = self.cutter.stroke(geometry, &pen.centered(), shape.dashes(), &cut);
+            let stroke = self.cutter.stroke(
+                geometry,
+                &pen.centered().on(shape.geometry()),
+                shape.dashes(),
+                &cut,
+            );
             self.stroke.set(stroke.polygons.iter(), transform, window.slack);
         }
         // Without clips or alignment, a point needs only its distance from each part.

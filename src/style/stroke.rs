@@ -57,6 +57,16 @@ pub struct Pen {
 }
 
 impl Pen {
+    /// The pen with round joins, if the outline is smooth. Where such an outline turns more tightly
+    /// than its numbers can tell, it would otherwise seem to have a corner.
+    #[inline]
+    pub(crate) fn on(mut self, outline: &crate::Geometry) -> Self {
+        if outline.rounded_box().is_some_and(|(rect, radii)| rect.area() > 0.0 && radii.x > 0.0) {
+            self.join = Join::Round;
+        }
+        self
+    }
+
     /// A centred pen with miter joins, a miter limit of 4 and butt caps.
     pub const fn new(width: f64) -> Self {
         Self {

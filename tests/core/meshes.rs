@@ -65,6 +65,18 @@ fn a_square_dot_in_pixels_keeps_to_its_box_when_turned() {
 }
 
 #[test]
+fn an_ellipse_that_is_all_but_flat_has_round_ends_under_any_pen() {
+    let ellipse = cull2d::Geometry::Ellipse(Aabb::new(-15.8, -8.7509, 10.3, -8.7504));
+    let stroke = cull2d::Stroke::new(8.7, cull2d::peniko::Color::BLACK).join(Join::MiterClip);
+    for stroke in [stroke.clone(), stroke.in_pixels()] {
+        for transform in [Affine::IDENTITY, Affine::skew(0.0, 0.4)] {
+            let shape = Shape::new(ellipse.clone()).stroke(stroke.clone()).transform(transform);
+            assert!(meshes::assert_within_ink(&shape) < 0.01);
+        }
+    }
+}
+
+#[test]
 fn the_outside_stroke_of_a_flat_rectangle_has_no_square_corners() {
     let stroke = cull2d::Stroke::new(20.0, cull2d::peniko::Color::BLACK).align(Align::Outside);
     assert!(
