@@ -112,7 +112,13 @@ impl Model {
         } else if node.parent.is_some() {
             ((if is_over { At::above } else { At::below })(node.id), node.parent, Some(key))
         } else {
-            return self.place(&mut Dice::new(&[], key as u64 + dice.below(999) as u64));
+            // A leaf that is set aside has no siblings.
+            return Place {
+                at: At::top(self.nodes[ROOT].id),
+                parent: Some(ROOT),
+                beside: None,
+                is_over: true,
+            };
         };
         Place { at, parent, beside, is_over }
     }
