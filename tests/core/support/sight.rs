@@ -1,7 +1,7 @@
 //! What a camera must see of a model, found by carrying painted points out to the screen.
 
 use cull2d::cull::InstanceCopy;
-use cull2d::kurbo::{Affine, Point, Vec2};
+use cull2d::kurbo::{Affine, PathEl, Point, Vec2};
 use cull2d::{Aabb, Align, Camera, CullMode, DrawList, Effect, Group, Step, View};
 
 use super::dice::Dice;
@@ -64,7 +64,16 @@ fn painted_points(kind: &Kind) -> Vec<Point> {
                     cull2d::Geometry::Rect(_) | cull2d::Geometry::Ellipse(_)
                 )
                 && shape.geometry().bounds().area() > 0.0;
-            let mut points = shapes::points_along(&shapes::outline(shape.geometry()), 2.0);
+            let outline = shapes::outline(shape.geometry());
+            // A contour that goes nowhere may paint nothing.
+            let contours =
+                outline.elements().chunk_by(|_, next| !matches!(next, PathEl::MoveTo(_)));
+            let contours = contours
+                .map(|contour| shapes::points_along(&contour.iter().copied().collect(), 2.0));
+            let mut points: Vec<_> = contours
+                .filter(|points| points.iter().any(|&point| point != points[0]))
+                .flatten()
+                .collect();
             points.retain(|_| (is_traced || is_solid) && shape.geometry().bounds().area() > 0.0);
             points.truncate(6);
             points
