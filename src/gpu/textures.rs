@@ -4,6 +4,9 @@ use crate::HashMap;
 
 /// Pooled textures come in sides that are multiples of this, so that they can be used again.
 const SIZE_STEP: u32 = 64;
+/// No texture counts for less. The smallest take whole pages of the GPU's memory, and records on the
+/// CPU, so a budget must bound their number too.
+const LEAST_BYTES: u64 = 16 << 10;
 /// A pooled texture that has not been used for so many frames is dropped.
 const POOL_LIFE: u64 = 600;
 
@@ -34,7 +37,8 @@ pub(super) struct Textures {
     idle: Vec<(TextureId, [u32; 2], u32)>,
     issued: u64,
     frame: u64,
-    pool_bytes: u64,
+    /// Of the pool, and of uploaded pictures.
+    held_bytes: [u64; 2],
     pool_budget: u64,
     /// The longest side that the device allows.
     pub max_side: u32,
@@ -50,7 +54,7 @@ impl Textures {
             idle: Vec::new(),
             issued: 0,
             frame: 0,
-            pool_bytes: 0,
+            held_bytes: [0; 2],
             pool_budget: 0,
             max_side,
         }
@@ -83,7 +87,7 @@ impl Textures {
         let fits = |have: [u32; 2]| {
             have[0] >= size[0]
                 && have[1] >= size[1]
-                && (area(have) <= 2 * area(size) || self.pool_bytes > self.pool_budget)
+                && (area(have) <= 2 * area(size) || self.bytes(false) > self.pool_budget)
         };
         let best = self
             .idle
@@ -170,10 +174,10 @@ impl Textures {
         role: Role,
     ) -> TextureId {
         let view = create_view(&self.device, label, size, samples, levels, usage);
-        let bytes = (0..levels)
-            .map(|level| (u64::from(size[0]) * u64::from(size[1] * samples) * 4) >> (2 * level))
-            .sum();
-        self.pool_bytes += if role == Role::Uploaded { 0 } else { bytes };
+        let levels = (0..levels)
+            .map(|level| (u64::from(size[0]) * u64::from(size[1] * samples) * 4) >> (2 * level));
+        let bytes = LEAST_BYTES.max(levels.sum());
+        self.held_bytes[usize::from(role == Role::Uploaded)] += bytes;
         self.issued += 1;
         self.held.insert(TextureId(self.issued), Held { view, bytes, last_used: self.frame, role });
         TextureId(self.issued)
@@ -181,38 +185,38 @@ impl Textures {
 
     /// The bytes of uploaded pictures, or else of the pool.
     pub fn bytes(&self, uploaded: bool) -> u64 {
-        self.held
-            .values()
-            .filter(|held| (held.role == Role::Uploaded) == uploaded)
-            .map(|held| held.bytes)
-            .sum()
+        self.held_bytes[usize::from(uploaded)]
     }
 
     /// Drops the least recently used down to the budgets, and starts a frame. Pictures that the last
     /// frame showed stay, being dear to make again. True if any was dropped.
     pub fn next_frame(&mut self, image_budget: u64, layer_budget: u64) -> bool {
         let count = self.held.len();
-        for (role, budget) in [(Role::Uploaded, image_budget), (Role::Idle, layer_budget)] {
-            let mut bytes = self.bytes(role == Role::Uploaded);
-            let mut unused: Vec<_> = self
-                .held
-                .iter()
-                .filter(|(_, held)| {
-                    held.role == role && (role == Role::Idle || held.last_used < self.frame)
-                })
-                .map(|(id, held)| (held.last_used, *id))
-                .collect();
-            unused.sort_unstable();
-            for (last_used, id) in unused {
-                if bytes > budget || (role == Role::Idle && last_used + POOL_LIFE < self.frame) {
-                    bytes -= self.held.remove(&id).map_or(0, |held| held.bytes);
-                }
-            }
+        let mut idle: Vec<_> =
+            self.idle.iter().map(|idle| (self.held[&idle.0].last_used, idle.0)).collect();
+        self.evict(&mut idle, false, layer_budget, self.frame.saturating_sub(POOL_LIFE));
+        if self.bytes(true) > image_budget {
+            let is_unused =
+                |held: &Held| held.role == Role::Uploaded && held.last_used < self.frame;
+            let unused = self.held.iter().filter(|(_, held)| is_unused(held));
+            let mut unused: Vec<_> = unused.map(|(id, held)| (held.last_used, *id)).collect();
+            self.evict(&mut unused, true, image_budget, 0);
         }
         self.idle.retain(|idle| self.held.contains_key(&idle.0));
-        (self.frame, self.pool_bytes, self.pool_budget) =
-            (self.frame + 1, self.bytes(false), layer_budget);
+        (self.frame, self.pool_budget) = (self.frame + 1, layer_budget);
         self.held.len() < count
+    }
+
+    /// Drops textures, each with its last frame of use: the oldest first while over budget, and all
+    /// from before the frame `stale`.
+    fn evict(&mut self, unused: &mut [(u64, TextureId)], uploaded: bool, budget: u64, stale: u64) {
+        unused.sort_unstable();
+        let bytes = &mut self.held_bytes[usize::from(uploaded)];
+        for (last_used, id) in unused {
+            if *bytes > budget || *last_used < stale {
+                *bytes -= self.held.remove(id).map_or(0, |held| held.bytes);
+            }
+        }
     }
 }
 

@@ -61,3 +61,26 @@ fn with_no_time_for_meshes_the_picture_still_ends_up_final() {
     assert!(frames > 1);
     assert_same(&picture, &draw(&mut gpu(), &scene, &camera, CullMode::Exact), "hurried");
 }
+
+#[test]
+fn tiny_images_that_are_no_longer_shown_do_not_pile_up() {
+    use cull2d::peniko::{ImageAlphaType, ImageData, ImageFormat, ImageQuality};
+    let (mut gpu, camera) = (with_budget(128 << 10), Camera::new([8, 8]));
+    let counts: Vec<_> = (0..40)
+        .map(|level| {
+            let (format, alpha_type) = (ImageFormat::Rgba8, ImageAlphaType::Alpha);
+            let data =
+                ImageData { data: vec![level; 4].into(), format, alpha_type, width: 1, height: 1 };
+            let paint =
+                cull2d::Paint::image(data, ImageQuality::Low, cull2d::kurbo::Affine::IDENTITY);
+            draw(
+                &mut gpu,
+                &scene_of([cull2d::Shape::new(camera.viewport()).fill(paint)]),
+                &camera,
+                CullMode::Exact,
+            );
+            gpu.stats().image_bytes
+        })
+        .collect();
+    assert!(counts[3] > counts[0] && counts[39] == counts[19], "{counts:?}");
+}
