@@ -3,6 +3,8 @@
 mod scatter;
 
 use std::cmp::Reverse;
+use std::hint::black_box;
+use std::time::Instant;
 
 use criterion::{Criterion, criterion_group, criterion_main};
 use cull2d::kurbo::{Affine, Point, Vec2};
@@ -47,7 +49,10 @@ fn pick(scene: &Scene<u32>, point: Point, picker: &mut Picker, keys: &mut Vec<u3
     keys.extend(hits.iter().filter_map(|hit| scene.key(hit.node)));
 }
 
-fn points(criterion: &mut Criterion, scene: &Scene<u32>, peer: &Peer) {
+/// The sides take turns, since the time of a cache miss drifts by more than they differ in a round.
+fn points(scene: &Scene<u32>, peer: &Peer) {
+    const ROUNDS: usize = 21;
+    const PICKS: u32 = 500_000;
     let (mut picker, mut ours, mut theirs) = (Picker::new(), Vec::new(), Vec::new());
     let mut next = scatter::points(LEAVES, 0.0);
     for point in std::iter::repeat_with(&mut next).take(10_000) {
@@ -55,13 +60,28 @@ fn points(criterion: &mut Criterion, scene: &Scene<u32>, peer: &Peer) {
         peer.pick(point, &mut picker, &mut theirs);
         assert_eq!(ours, theirs);
     }
-    let mut group = criterion.benchmark_group("point");
-    group.bench_function("cull2d", |bencher| {
-        bencher.iter(|| pick(scene, next(), &mut picker, &mut ours))
+    let mut time = |side: &mut dyn FnMut(Point, &mut Picker)| {
+        let start = Instant::now();
+        (0..PICKS).for_each(|_| side(next(), &mut picker));
+        start.elapsed().as_secs_f64() * 1e9 / f64::from(PICKS)
+    };
+    let mut rounds: [[f64; 2]; ROUNDS] = std::array::from_fn(|_| {
+        [
+            time(&mut |point, picker| pick(scene, point, picker, black_box(&mut ours))),
+            time(&mut |point, picker| peer.pick(point, picker, black_box(&mut theirs))),
+        ]
     });
-    group.bench_function("rstar", |bencher| {
-        bencher.iter(|| peer.pick(next(), &mut picker, &mut theirs))
-    });
+    let ratio = |[ours, theirs]: [f64; 2]| theirs / ours;
+    rounds.sort_unstable_by(|&a, &b| ratio(a).total_cmp(&ratio(b)));
+    let [least, median, most] = [0, ROUNDS / 2, ROUNDS - 1].map(|nth| rounds[nth]);
+    println!(
+        "point: cull2d {:.0} ns, rstar {:.0} ns, {:.2}x in the median round ({:.2}x to {:.2}x)",
+        median[0],
+        median[1],
+        ratio(median),
+        ratio(least),
+        ratio(most)
+    );
 }
 
 fn marquee(criterion: &mut Criterion, scene: &Scene<u32>, peer: &Peer) {
@@ -81,7 +101,7 @@ fn marquee(criterion: &mut Criterion, scene: &Scene<u32>, peer: &Peer) {
 
 fn selection(criterion: &mut Criterion) {
     let (scene, peer) = (scatter::scene(LEAVES), Peer::new());
-    points(criterion, &scene, &peer);
+    points(&scene, &peer);
     marquee(criterion, &scene, &peer);
 }
 

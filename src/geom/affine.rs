@@ -12,6 +12,8 @@ pub(crate) trait AffineExt: Copy {
     fn disc_reach(self) -> Vec2;
     /// The most that any length grows.
     fn max_scale(self) -> f64;
+    /// Whether it only moves things.
+    fn is_translation(self) -> bool;
     /// Whether axis-aligned boxes stay axis-aligned.
     fn keeps_axes(self) -> bool;
     /// Whether circles stay circles.
@@ -51,6 +53,11 @@ impl AffineExt for Affine {
             return a.abs().max(d.abs());
         }
         (Vec2::new(a + d, b - c).hypot2().sqrt() + Vec2::new(a - d, b + c).hypot2().sqrt()) / 2.0
+    }
+
+    #[inline]
+    fn is_translation(self) -> bool {
+        self.as_coeffs()[..4] == [1.0, 0.0, 0.0, 1.0]
     }
 
     #[inline]

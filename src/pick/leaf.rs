@@ -1,6 +1,6 @@
 //! The exact test of one leaf against a region, in the scene's space less the region's centre.
 
-use kurbo::{Affine, Point, Vec2};
+use kurbo::{Affine, Circle, Point, Vec2};
 use peniko::Fill;
 use smallvec::{SmallVec, smallvec};
 
@@ -126,11 +126,11 @@ impl Tester {
     #[inline]
     pub fn shape(&mut self, shape: &Shape, outer: Affine, clips: &[PlacedClip<'_>]) -> Finding {
         let transform = outer * shape.placement();
-        let radius = self.region.radius.filter(|_| clips.is_empty());
-        match radius.and_then(|radius| {
-            near_round_rect(shape, transform, radius)
-                .or_else(|| near_polygon(shape, transform, radius))
-        }) {
+        let radius = self.region.radius.filter(|_| clips.is_empty() && shape.dashes().is_none());
+        match radius
+            .and_then(|radius| local_disc(transform, radius))
+            .and_then(|disc| near_round_rect(shape, disc).or_else(|| near_polygon(shape, disc)))
+        {
             Some(is_hit) => Finding::picked_if(is_hit),
             None => self.outline(shape, transform, clips),
         }
@@ -251,20 +251,26 @@ impl Tester {
     }
 }
 
-/// Whether the origin is within `radius` of a round rectangle's paint, where a distance tells.
+/// The disc of this radius about the origin, in the space that `transform` leads from, if it is one.
 #[inline]
-fn near_round_rect(shape: &Shape, transform: Affine, radius: f64) -> Option<bool> {
-    let (rect, corner) = shape
-        .geometry()
-        .round_rect_parts()
-        .filter(|_| transform.keeps_angles() && shape.dashes().is_none())?;
-    let past = transform.invert()? * Point::ZERO - rect.center();
+fn local_disc(transform: Affine, radius: f64) -> Option<Circle> {
+    if transform.is_translation() {
+        return Some(Circle::new(Point::ZERO - transform.translation(), radius));
+    }
+    let inverse = transform.invert().filter(|_| transform.keeps_angles())?;
+    Some(Circle::new(inverse * Point::ZERO, radius / transform.max_scale()))
+}
+
+/// Whether the disc touches an undashed round rectangle's paint, where a distance tells.
+#[inline]
+fn near_round_rect(shape: &Shape, Circle { center, radius }: Circle) -> Option<bool> {
+    let (rect, corner) = shape.geometry().round_rect_parts()?;
+    let past = center - rect.center();
     let past =
         Vec2::new(past.x.abs(), past.y.abs()) - rect.size().to_vec2() / 2.0 + Vec2::splat(corner);
     let distance = Vec2::new(past.x.max(0.0), past.y.max(0.0)).hypot2().sqrt()
         + past.x.max(past.y).min(0.0)
         - corner;
-    let radius = radius / transform.max_scale();
     if distance <= radius && shape.fills_an_area() {
         return Some(true);
     }
@@ -278,9 +284,9 @@ fn near_round_rect(shape: &Shape, transform: Affine, radius: f64) -> Option<bool
         .then(|| distance.abs() <= radius + pen.width() / 2.0)
 }
 
-/// Whether the origin is within `radius` of a star's or a short polygon's paint, unless that turns
-/// on the form of a join.
-fn near_polygon(shape: &Shape, transform: Affine, radius: f64) -> Option<bool> {
+/// Whether the disc touches an undashed star's or short polygon's paint, unless that turns on the
+/// form of a join.
+fn near_polygon(shape: &Shape, Circle { center: point, radius }: Circle) -> Option<bool> {
     const SHORT: usize = 32;
     let corners: SmallVec<[Point; SHORT]> = match shape.geometry() {
         Geometry::Star(star) if usize::from(star.tips) * 2 <= SHORT => star.vertices().collect(),
@@ -295,13 +301,9 @@ fn near_polygon(shape: &Shape, transform: Affine, radius: f64) -> Option<bool> {
         _ => return None,
     };
     let pen = shape.pen();
-    if !transform.keeps_angles()
-        || shape.dashes().is_some()
-        || pen.is_some_and(|pen| pen.units != Units::Local || pen.align != Align::Center)
-    {
+    if pen.is_some_and(|pen| pen.units != Units::Local || pen.align != Align::Center) {
         return None;
     }
-    let (point, radius) = (transform.invert()? * Point::ZERO, radius / transform.max_scale());
     let (half_width, reach) = pen.map_or((0.0, 0.0), |pen| (pen.width() / 2.0, pen.reach()));
     let (mut nearest, mut nearest_corner, mut winding) = (f64::INFINITY, f64::INFINITY, 0);
     for (&a, &b) in corners.iter().zip(corners.iter().cycle().skip(1)) {

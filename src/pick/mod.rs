@@ -46,7 +46,7 @@ impl Pick {
     /// The leaves at a point, topmost first.
     #[inline]
     pub fn point(point: impl Into<Point>) -> Self {
-        Self { is_point: true, ..Self::lasso([point]) }
+        Self { is_point: true, ..Self::of(SmallVec::from_buf_and_len([point.into(); 4], 1)) }
     }
 
     /// The leaves that a box touches, bottom first. Under a turned camera it is an [`Obb`].
@@ -61,7 +61,11 @@ impl Pick {
     /// filled under the non-zero rule. One with a corner that is not finite touches nothing.
     #[inline]
     pub fn lasso(corners: impl IntoIterator<Item = impl Into<Point>>) -> Self {
-        let points = corners.into_iter().map(Into::into).collect();
+        Self::of(corners.into_iter().map(Into::into).collect())
+    }
+
+    #[inline]
+    fn of(points: SmallVec<[Point; 4]>) -> Self {
         Self {
             points,
             is_point: false,

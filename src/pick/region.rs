@@ -30,18 +30,28 @@ impl Region {
     /// False if the pick can touch nothing.
     #[inline]
     pub fn set(&mut self, pick: &Pick) -> bool {
-        let bounds = Aabb::of_points(pick.points.iter().copied());
-        self.origin = bounds.center().to_vec2();
         self.radius = pick.is_point.then_some(pick.tolerance);
-        self.bounds = bounds.translate(-self.origin).expand(self.radius.unwrap_or(0.0));
         (self.contain, self.zoom) = (pick.contain && !pick.is_point, pick.zoom);
-        self.is_box = pick.points[..] == bounds.corners();
         self.corners.clear();
-        let is_valid = bounds.is_finite()
-            && pick.points.iter().all(|point| point.is_finite())
-            && pick.zoom > 0.0;
-        if is_valid && !pick.is_point {
-            self.corners.extend(pick.points.iter().map(|&point| point - self.origin));
+        let is_valid = match pick.points[..] {
+            [point] if pick.is_point => {
+                self.origin = point.to_vec2();
+                self.bounds = Aabb::around(Point::ZERO, Vec2::splat(pick.tolerance));
+                point.is_finite()
+            }
+            ref corners => self.set_polygon(corners),
+        };
+        is_valid && pick.zoom > 0.0
+    }
+
+    fn set_polygon(&mut self, corners: &[Point]) -> bool {
+        let bounds = Aabb::of_points(corners.iter().copied());
+        self.origin = bounds.center().to_vec2();
+        self.bounds = bounds.translate(-self.origin);
+        self.is_box = *corners == bounds.corners();
+        let is_valid = bounds.is_finite() && corners.iter().all(|corner| corner.is_finite());
+        if is_valid {
+            self.corners.extend(corners.iter().map(|&corner| corner - self.origin));
             self.figure.set([&self.corners[..]], Affine::IDENTITY, 0.0);
         }
         is_valid

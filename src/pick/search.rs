@@ -198,12 +198,16 @@ impl<'a, K> Search<'a, K> {
     /// The region's box in a space. To contain a whole child of the root, all of it must be seen.
     #[inline]
     fn window(&self, transform: Affine) -> Option<(Obb, f64)> {
-        let (inverse, region) = (transform.invert()?, &self.scratch.tester.region);
+        let region = &self.scratch.tester.region;
+        // The search of the index waits for this, so the usual case skips the divisions.
+        let (window, scale) = if transform.is_translation() {
+            (region.bounds.translate(-transform.translation()).into(), 1.0)
+        } else {
+            let inverse = transform.invert()?;
+            (Obb::new(region.bounds, inverse), inverse.max_scale())
+        };
         let sees_all = self.pick.top_level && region.contain && !self.scratch.levels.is_empty();
-        Some((
-            if sees_all { Aabb::EVERYTHING.into() } else { Obb::new(region.bounds, inverse) },
-            inverse.max_scale() / self.pick.zoom,
-        ))
+        Some((if sees_all { Aabb::EVERYTHING.into() } else { window }, scale / self.pick.zoom))
     }
 
     fn enter_group(&mut self, group: &'a GroupNode, transform: Affine) {
