@@ -170,8 +170,16 @@ impl Aabb {
     /// The least box that holds this one and the point.
     #[inline]
     pub fn include(self, point: Point) -> Self {
+        // One instruction each, which `f64::min` is not. They too ignore a NaN of the point's.
+        let least = |edge: f64, at: f64| if at < edge { at } else { edge };
+        let most = |edge: f64, at: f64| if at > edge { at } else { edge };
         let (min, max) = (self.min, self.max);
-        Self::new(min.x.min(point.x), min.y.min(point.y), max.x.max(point.x), max.y.max(point.y))
+        Self::new(
+            least(min.x, point.x),
+            least(min.y, point.y),
+            most(max.x, point.x),
+            most(max.y, point.y),
+        )
     }
 
     /// Moves every edge outward by `margin`, or inward if it is negative. An empty box stays empty.

@@ -109,10 +109,9 @@ impl Geometry {
             return core.transform(transform).expand_by(corner);
         }
         self.with_contours(|contours| {
-            contours
-                .segments
-                .iter()
-                .fold(Aabb::EMPTY, |bounds, segment| segment.grow(bounds, transform))
+            contours.segments.iter().fold(Aabb::EMPTY, |bounds, segment| {
+                segment.map(|point| transform * point).grow(bounds)
+            })
         })
     }
 
@@ -124,7 +123,9 @@ impl Geometry {
                 let Contours { segments, list } = path.contours();
                 let filled = list.iter().filter(|contour| !contour.is_straight);
                 (filled.flat_map(|contour| &segments[contour.segments.clone()]))
-                    .fold(Aabb::EMPTY, |bounds, segment| segment.grow(bounds, transform))
+                    .fold(Aabb::EMPTY, |bounds, segment| {
+                        segment.map(|point| transform * point).grow(bounds)
+                    })
             }
             _ => self.bounds_under(transform),
         }

@@ -1,7 +1,7 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use kurbo::{Affine, BezPath, PathEl, Point, QuadBez, Vec2};
+use kurbo::{BezPath, PathEl, Point, QuadBez, Vec2};
 
 use super::{Aabb, Segment};
 use crate::outline::Runs;
@@ -16,8 +16,10 @@ struct Stored {
     contours: Box<[Contour]>,
     bounds: Aabb,
     is_finite: bool,
-    /// Made when a long path is first cut.
+    /// Made when a long contour is first cut.
     runs: OnceLock<Box<Runs>>,
+    /// Made when a long path is first cut by a window.
+    hulls: OnceLock<Box<[Aabb]>>,
 }
 
 /// A connected stretch of segments. A closed one ends where it starts.
@@ -80,14 +82,18 @@ impl Path {
         }
         finish(&segments, false);
 
-        let points = segments.iter().flat_map(Segment::points);
-        let is_finite =
-            crate::error::finite("", points.flat_map(|point| [point.x, point.y])).is_ok();
-        let bounds = segments
-            .iter()
-            .fold(Aabb::EMPTY, |bounds, segment| segment.grow(bounds, Affine::IDENTITY));
+        // With all ends in the box first, few curves stick out and need their extrema solved.
+        let starts = contours.iter().map(|contour| segments[contour.segments.start].start());
+        let ends = Aabb::of_points(starts.chain(segments.iter().map(Segment::end)));
+        let curves = segments.iter().filter(|segment| !matches!(segment, Segment::Line(_)));
+        let bounds = curves.fold(ends, |bounds, curve| curve.grow(bounds));
+        let is_finite = segments.iter().all(|segment| {
+            crate::error::finite("", segment.points().iter().flat_map(|point| [point.x, point.y]))
+                .is_ok()
+        });
         let (segments, contours) = (segments.into(), contours.into());
-        Self(Arc::new(Stored { segments, contours, bounds, is_finite, runs: OnceLock::new() }))
+        let (runs, hulls) = Default::default();
+        Self(Arc::new(Stored { segments, contours, bounds, is_finite, runs, hulls }))
     }
 
     /// An open path through the points.
@@ -119,7 +125,16 @@ impl Path {
     }
 
     pub(crate) fn runs(&self) -> &Runs {
-        self.0.runs.get_or_init(|| Box::new(Runs::new(self.contours())))
+        self.0.runs.get_or_init(|| Box::new(Runs::new(&self.0.segments)))
+    }
+
+    /// A box around each contour.
+    pub(crate) fn contour_hulls(&self) -> &[Aabb] {
+        let Stored { segments, contours, hulls, .. } = &*self.0;
+        let hull = |contour: &Contour| {
+            segments[contour.segments.clone()].iter().map(Segment::hull).collect()
+        };
+        hulls.get_or_init(|| contours.iter().map(hull).collect())
     }
 }
 

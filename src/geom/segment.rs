@@ -1,4 +1,4 @@
-use kurbo::{Affine, CubicBez, ParamCurve, ParamCurveExtrema, Point, Vec2};
+use kurbo::{CubicBez, ParamCurve, ParamCurveExtrema, Point, Vec2};
 
 use super::Aabb;
 
@@ -45,12 +45,11 @@ impl Segment {
         Aabb::of_points(self.points().iter().copied())
     }
 
-    /// Grows `bounds` to hold the transformed segment: exactly for lines and cubics, whose extrema
-    /// are solved only where the hull sticks out, and by the hull for arcs.
+    /// Grows `bounds` to hold the segment: exactly for lines and cubics, whose extrema are solved
+    /// only where the hull sticks out, and by the hull for arcs.
     #[inline]
-    pub fn grow(&self, bounds: Aabb, transform: Affine) -> Aabb {
-        let placed = self.map(|point| transform * point);
-        match placed {
+    pub fn grow(&self, bounds: Aabb) -> Aabb {
+        match *self {
             Self::Cubic([a, b, c, d]) => {
                 let ends = bounds.include(a).include(d);
                 if ends.contains_point(b) && ends.contains_point(c) {
@@ -58,7 +57,7 @@ impl Segment {
                 }
                 ends.merge(CubicBez::new(a, b, c, d).bounding_box().into())
             }
-            _ => placed.points().iter().copied().fold(bounds, Aabb::include),
+            _ => self.points().iter().copied().fold(bounds, Aabb::include),
         }
     }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use kurbo::{Affine, Vec2};
 
-use super::meshes::{Page, PageId};
+use super::meshes::{Page, PageId, Piece};
 use super::pipelines::{Pipelines, Program};
 use super::plan::Resources;
 use super::sheets::{Pass, Source};
@@ -54,6 +54,31 @@ impl Draw {
     /// A call that needs no program.
     pub fn of(call: Call) -> Self {
         Self { call, program: Program::Plain, params: 0..0, inputs: 0 }
+    }
+
+    /// Adds a mesh to the last of the draws if it follows that one's in its page, and else adds a draw.
+    #[inline]
+    pub fn mesh(draws: &mut Vec<Self>, mesh: &Piece, program: Program, params: u32, inputs: u32) {
+        match draws.last_mut() {
+            Some(Self {
+                call: Call::Mesh(page, indices),
+                params: last,
+                program: last_program,
+                inputs: last_inputs,
+            }) if indices.end == mesh.first
+                && (*page, last.start, *last_program, *last_inputs)
+                    == (mesh.page, params, program, inputs) =>
+            {
+                indices.end += mesh.count;
+            }
+            _ if mesh.count == 0 => {}
+            _ => draws.push(Self {
+                call: Call::Mesh(mesh.page, mesh.first..mesh.first + mesh.count),
+                program,
+                params: params..params + 1,
+                inputs,
+            }),
+        }
     }
 }
 

@@ -21,6 +21,7 @@ const SCRATCH_VERTICES: u64 = 1 << 15;
 const INDICES_A_VERTEX: u64 = 3;
 const SLOTS_A_BLOCK: usize = 64;
 const MAPS: usize = 61;
+const NO_PAGE: u16 = u16::MAX;
 
 /// All that a mesh depends on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -62,17 +63,37 @@ pub(super) struct Variant {
 /// Where a mesh is, and the point of the shape's space at its origin.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Resident {
-    pub page: PageId,
-    pub first: u32,
-    pub count: u32,
+    pub piece: Piece,
     pub origin: Point,
     /// The kind of the gradient that it carries.
     pub gradient: Option<PaintKind>,
 }
 
+/// A run of a page's indices.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Piece {
+    pub page: PageId,
+    pub first: u32,
+    pub count: u32,
+}
+
+impl Piece {
+    /// Of a mesh that found no room.
+    pub const LOST: Self = Self { page: PageId(NO_PAGE, 1), first: 0, count: 0 };
+
+    /// Stands for the mesh of one of this frame's orders. Those of neighbouring orders are neighbours.
+    pub fn ordered(number: u32) -> Self {
+        Self { page: PageId::ORDERS, first: number, count: 1 }
+    }
+}
+
 /// A page's position, and a number that tells it from earlier ones there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct PageId(u16, u32);
+
+impl PageId {
+    pub const ORDERS: Self = Self(NO_PAGE, 0);
+}
 
 #[derive(Debug)]
 pub(super) struct Page {
@@ -152,7 +173,12 @@ impl Meshes {
 
     #[inline]
     pub fn page(&self, PageId(at, serial): PageId) -> Option<&Page> {
-        self.pages[usize::from(at)].as_ref().filter(|page| page.serial == serial)
+        self.pages.get(usize::from(at))?.as_ref().filter(|page| page.serial == serial)
+    }
+
+    #[inline]
+    fn holds(&self, resident: &Resident) -> bool {
+        self.page(resident.piece.page).is_some() || resident.piece.page == PageId::ORDERS
     }
 
     /// Makes the meshes that are added from now on last for this frame only, or ends that. They are
@@ -184,9 +210,7 @@ impl Meshes {
     #[inline]
     pub fn latest(&self, slot: u32) -> Option<&Latest> {
         let block = self.latest.get(slot as usize / SLOTS_A_BLOCK)?.as_ref()?;
-        block[slot as usize % SLOTS_A_BLOCK]
-            .as_ref()
-            .filter(|latest| self.page(latest.resident.page).is_some())
+        block[slot as usize % SLOTS_A_BLOCK].as_ref().filter(|latest| self.holds(&latest.resident))
     }
 
     #[inline]
@@ -205,7 +229,7 @@ impl Meshes {
         let may_return = |old: &Latest| {
             old.key != key
                 && (old.key.node, old.key.version) == (key.node, key.version)
-                && self.page(old.resident.page).is_some()
+                && self.holds(&old.resident)
         };
         if let Some(old) = before.filter(may_return) {
             self.keep(old.key, Variant::default(), old.resident);
@@ -216,7 +240,7 @@ impl Meshes {
         self.others[map_of(key)]
             .get(&(key, variant))
             .copied()
-            .filter(|resident| self.page(resident.page).is_some())
+            .filter(|resident| self.holds(resident))
     }
 
     pub fn keep(&mut self, key: MeshKey, variant: Variant, resident: Resident) {
@@ -225,13 +249,26 @@ impl Meshes {
         }
     }
 
-    /// Finds a mesh room. It reaches the GPU with [`Self::upload`].
+    /// Replaces what stood for an order's mesh, wherever it was kept.
+    pub fn deliver(&mut self, key: MeshKey, variant: Variant, ordered: Piece, piece: Piece) {
+        let slot = key.node.slot() as usize;
+        let block = self.latest.get_mut(slot / SLOTS_A_BLOCK).and_then(Option::as_mut);
+        let latest = block.and_then(|block| block[slot % SLOTS_A_BLOCK].as_mut());
+        let other = self.others[map_of(key)].get_mut(&(key, variant));
+        let kept = latest.map(|latest| &mut latest.resident).into_iter().chain(other);
+        kept.filter(|kept| kept.piece == ordered).for_each(|kept| kept.piece = piece);
+    }
+
+    /// Finds room for a part of `source`. It reaches the GPU with [`Self::upload`].
     pub fn add(
         &mut self,
-        mesh: &Mesh,
-        origin: Point,
+        source: &Mesh,
+        vertices: Range<usize>,
+        indices: Range<usize>,
         gradient: Option<&GradientRecord>,
-    ) -> Result<Resident, GpuError> {
+    ) -> Result<Piece, GpuError> {
+        let old_base = vertices.start as u32;
+        let (vertices, indices) = (&source.vertices[vertices], &source.indices[indices]);
         // A gradient lies before its mesh, as vertices that no triangle has.
         let words =
             gradient.map_or(&[][..], |gradient| &gradient.words).chunks(size_of::<Vertex>() / 4);
@@ -241,8 +278,7 @@ impl Meshes {
             }))
         });
         // An empty mesh takes some room too, so that eviction also bounds the keys of those.
-        let needed =
-            [(header.len() + mesh.vertices.len().max(4)) as u64, mesh.indices.len() as u64];
+        let needed = [(header.len() + vertices.len().max(4)) as u64, indices.len() as u64];
         let used = |sent: [u64; 2], waiting: &Mesh| {
             [sent[0] + waiting.vertices.len() as u64, sent[1] + waiting.indices.len() as u64]
         };
@@ -264,23 +300,17 @@ impl Meshes {
         if gradient.is_some() {
             let [low, middle, high, _] = start.to_le_bytes();
             self.waiting.vertices.extend(
-                mesh.vertices.iter().map(|vertex| Vertex {
+                vertices.iter().map(|vertex| Vertex {
                     color: [low, middle, high, vertex.color[3]],
                     ..*vertex
                 }),
             );
         } else {
-            self.waiting.vertices.extend_from_slice(&mesh.vertices);
+            self.waiting.vertices.extend_from_slice(vertices);
         }
         self.waiting.vertices.resize(end, bytemuck::Zeroable::zeroed());
-        self.waiting.indices.extend(mesh.indices.iter().map(|index| base + index));
-        Ok(Resident {
-            page,
-            first,
-            count: mesh.indices.len() as u32,
-            origin,
-            gradient: gradient.map(|gradient| gradient.kind),
-        })
+        self.waiting.indices.extend(indices.iter().map(|index| index - old_base + base));
+        Ok(Piece { page, first, count: indices.len() as u32 })
     }
 
     fn open_page(&mut self, needed: [u64; 2]) -> Result<(PageId, [u64; 2]), GpuError> {
@@ -294,6 +324,7 @@ impl Meshes {
         let at = self.pages.iter().position(Option::is_none).unwrap_or(self.pages.len());
         let position = u16::try_from(at)
             .ok()
+            .filter(|&position| position != NO_PAGE)
             .filter(|_| sizes.iter().all(|&size| size <= self.device.limits().max_buffer_size));
         let position = position.ok_or(GpuError::TooMany("triangles"))?;
         let buffer = |size, usage| {
@@ -388,7 +419,7 @@ impl Meshes {
             if !spare.is_empty() {
                 let mut others = std::mem::take(&mut self.others);
                 for map in &mut others {
-                    map.retain(|_, resident| self.page(resident.page).is_some());
+                    map.retain(|_, resident| self.holds(resident));
                 }
                 self.others = others;
             }

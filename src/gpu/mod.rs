@@ -8,6 +8,7 @@
 mod commands;
 mod headless;
 mod meshes;
+mod order;
 mod params;
 mod pipelines;
 mod plan;
@@ -17,6 +18,7 @@ mod splat;
 mod textures;
 mod thumbnails;
 mod uploads;
+mod workshop;
 
 use peniko::Color;
 
@@ -156,8 +158,8 @@ impl Renderer {
         encoder: &mut wgpu::CommandEncoder,
         host: &mut DrawHost<'_>,
     ) -> Result<&FrameStats, GpuError> {
-        self.resources.meshes.upload();
-        let uploaded = planned.and_then(|()| self.encoder.upload(&mut self.resources));
+        let meshed = self.resources.finish_meshes();
+        let uploaded = planned.and(meshed).and_then(|()| self.encoder.upload(&mut self.resources));
         if uploaded.is_err() {
             self.resources.sheets.abandon();
             self.resources.thumbnails = Thumbnails::default();

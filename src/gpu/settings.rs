@@ -47,15 +47,19 @@ pub struct Budgets {
     /// This long after `prepare` first lacks a mesh, a shape is drawn with one from another zoom, or
     /// waits for a later frame, and so does a thumbnail. [`FrameStats::is_final`] then says to draw again.
     pub meshing_time: Option<Duration>,
+    /// The most threads that make meshes, the caller's among them, and never more than there are
+    /// cores. The others start when a frame first lacks many meshes. The picture is the same for any number.
+    pub meshing_threads: usize,
 }
 
 impl Budgets {
-    /// 512 MiB of meshes, 256 MiB each of images and layers, and no limit on time.
+    /// 512 MiB of meshes, 256 MiB each of images and layers, no limit on time, and 8 threads.
     pub const DEFAULT: Self = Self {
         mesh_bytes: 512 << 20,
         image_bytes: 256 << 20,
         layer_bytes: 256 << 20,
         meshing_time: None,
+        meshing_threads: 8,
     };
 }
 

@@ -268,6 +268,22 @@ impl Sheets {
         start..self.draws.len()
     }
 
+    /// Replaces each draw of the planned frame by those that `replace` adds to its pass's.
+    pub fn replace_draws(&mut self, mut replace: impl FnMut(Draw, &mut Vec<Draw>)) {
+        let (old, mut of_pass) = (std::mem::take(&mut self.draws), Vec::new());
+        let (mut passes, mut root) = (std::mem::take(&mut self.passes), self.root.clone());
+        let offscreen = passes.iter_mut().filter_map(|pass| match pass {
+            Pass::Draw { draws, .. } => Some(draws),
+            Pass::Copy { .. } => None,
+        });
+        for draws in offscreen.chain([&mut root]) {
+            of_pass.reserve(draws.len());
+            old[draws.clone()].iter().for_each(|draw| replace(draw.clone(), &mut of_pass));
+            *draws = self.keep_draws(&mut of_pass);
+        }
+        (self.passes, self.root) = (passes, root);
+    }
+
     /// Gives back the textures of the current batch, which all that reads them has been planned.
     pub fn release(&mut self, textures: &mut Textures) {
         let batch = self.batch();

@@ -10,7 +10,7 @@ use peniko::color::Rgba8;
 /// | above 0 | at most 1 long | has a stroke of this half width. Under half a pixel, it moves the vertex out along `normal` and fades it |
 /// | above 0 | (±1, ±1) | has a dot of this half side, centred on `position`, and does the same both ways |
 /// | below 0 | 1 long | moves it this many pixels along `normal` |
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Vertex {
     /// In the mesh's space.

@@ -6,10 +6,10 @@ use super::ribs::Ribber;
 use super::{Polygons, Rib};
 use crate::geom::Contour;
 use crate::style::{Dashes, Join, Pen, Units};
-use crate::{Aabb, Geometry};
+use crate::{Aabb, Geometry, Path};
 
-/// Paths of more segments than this keep summaries of their runs.
-const LONG_PATH: usize = 64;
+/// Past so many segments, a path keeps a box for each contour, and a contour summaries of its runs.
+const LONG: usize = 64;
 /// One cut makes at most this many dashes, and fewer if they have caps. Past it the stroke is
 /// solid, and as faint as they are.
 const MOST_DASHES: f64 = 1e6;
@@ -192,15 +192,17 @@ fn each_contour(
     if geometry.validate().is_err() {
         return;
     }
-    let runs = match geometry {
-        Geometry::Path(path) if path.segment_count() > LONG_PATH => Some(path.runs()),
-        _ => None,
-    };
+    let path = if let Geometry::Path(path) = geometry { Some(path) } else { None };
+    let (origin, window) = (flattener.origin, flattener.window);
+    let hulls = path
+        .filter(|path| {
+            path.segment_count() > LONG && !window.contains(path.bounds().translate(-origin))
+        })
+        .map(Path::contour_hulls);
     geometry.with_contours(|contours| {
         for (at, contour) in contours.list.iter().enumerate() {
-            if runs.is_none_or(|runs| {
-                runs.contour_bounds[at].translate(-flattener.origin).intersects(flattener.window)
-            }) {
+            if hulls.is_none_or(|hulls| hulls[at].translate(-origin).intersects(window)) {
+                let runs = path.filter(|_| contour.segments.len() > LONG).map(Path::runs);
                 flattener.contour(contours.segments, contour, runs);
                 take(flattener.samples, contour);
             }

@@ -1,7 +1,7 @@
 use std::sync::OnceLock;
 
 use crate::Aabb;
-use crate::geom::{Contours, Segment, distance_squared_to_line};
+use crate::geom::{Segment, distance_squared_to_line};
 
 /// Summaries of a path's segments in aligned runs of 2, 4, 8 and so on, which let a walk along the
 /// path step over what is outside its window or straighter than its tolerance.
@@ -9,7 +9,6 @@ use crate::geom::{Contours, Segment, distance_squared_to_line};
 pub(crate) struct Runs {
     /// `levels[k][i]` covers the `2 << k` segments from `i * (2 << k)`.
     levels: Vec<Vec<Run>>,
-    pub contour_bounds: Vec<Aabb>,
     distances: OnceLock<Vec<f64>>,
 }
 
@@ -21,22 +20,27 @@ pub(crate) struct Run {
 }
 
 impl Runs {
-    pub fn new(Contours { segments, list }: Contours<'_>) -> Self {
-        let run_of = |segments: &[Segment]| {
+    pub fn new(segments: &[Segment]) -> Self {
+        let deviation_of = |segments: &[Segment]| {
             let (start, end) = (segments[0].start(), segments[segments.len() - 1].end());
-            let points = || segments.iter().flat_map(Segment::points).copied();
-            let deviation = points()
-                .map(|point| distance_squared_to_line(point, start, end))
-                .fold(0.0, f64::max);
-            Run { bounds: Aabb::of_points(points()), deviation: deviation.sqrt() }
+            let mut most = 0.0_f64;
+            for &point in segments.iter().flat_map(|segment| &segment.points()[1..]) {
+                most = most.max(distance_squared_to_line(point, start, end));
+            }
+            most.sqrt()
         };
-        let mut levels = vec![segments.chunks_exact(2).map(run_of).collect::<Vec<_>>()];
+        let pairs = segments.chunks_exact(2).map(|pair| Run {
+            bounds: pair[0].hull().merge(pair[1].hull()),
+            deviation: deviation_of(pair),
+        });
+        let mut levels = vec![pairs.collect::<Vec<_>>()];
         while let Some(below) = levels.last().filter(|below| below.len() > 1) {
             let runs = segments.chunks_exact(2 << levels.len()).zip(below.chunks_exact(2));
             let level = runs.map(|(run, halves)| {
+                let bounds = halves[0].bounds.merge(halves[1].bounds);
                 // Short runs are measured; long ones add how far their halves' chords stray.
                 if run.len() <= 16 {
-                    return run_of(run);
+                    return Run { bounds, deviation: deviation_of(run) };
                 }
                 let bend = distance_squared_to_line(
                     run[run.len() / 2].start(),
@@ -44,14 +48,11 @@ impl Runs {
                     run[run.len() - 1].end(),
                 );
                 let deviation = halves[0].deviation.max(halves[1].deviation) + bend.sqrt();
-                Run { bounds: halves[0].bounds.merge(halves[1].bounds), deviation }
+                Run { bounds, deviation }
             });
             levels.push(level.collect());
         }
-        let contour_bounds = list
-            .iter()
-            .map(|contour| segments[contour.segments.clone()].iter().map(Segment::hull).collect());
-        Self { levels, contour_bounds: contour_bounds.collect(), distances: OnceLock::new() }
+        Self { levels, distances: OnceLock::new() }
     }
 
     /// The runs that start at segment `at` and stop by `end`, longest first, with their lengths.

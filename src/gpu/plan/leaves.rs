@@ -11,13 +11,14 @@ use crate::cull::{Cluster, LeafRef};
 use crate::geom::AffineExt;
 use crate::gpu::commands::Call;
 use crate::gpu::meshes::{Latest, MeshForm, MeshKey, Resident, Variant};
+use crate::gpu::order::Design;
 use crate::gpu::params::Params;
 use crate::gpu::pipelines::Program;
 use crate::gpu::sheets::{Source, Spot};
 use crate::gpu::{GpuError, HostLeaf};
 use crate::scene::{Node, Painter};
 use crate::style::Units;
-use crate::{Aabb, Content, CullMode, mesh};
+use crate::{Aabb, Content, CullMode};
 
 /// A painter's leaf is cut into equal tiles of at most this side.
 const TILE_SIDE: f64 = 1024.0;
@@ -34,14 +35,9 @@ enum Lookup {
 
 impl<K> Planner<'_, K> {
     /// Draws leaves that have one mesh each, up to the first that does not, and returns how many.
-    pub(super) fn simple_leaves(
-        &mut self,
-        frame: u32,
-        leaves: &[u32],
-        context: &Context,
-    ) -> Result<usize, GpuError> {
+    pub(super) fn simple_leaves(&mut self, frame: u32, leaves: &[u32], context: &Context) -> usize {
         let (scene, relative) = (self.list.scene, self.list.record.frames[frame as usize].relative);
-        let Some(&first) = leaves.first().filter(|_| context.alpha == 1.0) else { return Ok(0) };
+        let Some(&first) = leaves.first().filter(|_| context.alpha == 1.0) else { return 0 };
         let to_pixels = context.lens * relative;
         let (shared_step, keeps_angles) = (Step::of(to_pixels), to_pixels.keeps_angles());
         let group_box = || {
@@ -74,10 +70,10 @@ impl<K> Planner<'_, K> {
             let (placement, step, resident) =
                 match self.frame.meshes.latest(leaf.slot()).filter(is_current) {
                     Some(latest) => (None, shared_step, latest.resident),
-                    None => match self.plain_mesh(leaf, to_pixels, edition)? {
+                    None => match self.plain_mesh(leaf, to_pixels, edition) {
                         Lookup::Found(placement, step, resident) => (placement, step, resident),
                         Lookup::Later => continue,
-                        Lookup::NotPlain => return Ok(done),
+                        Lookup::NotPlain => return done,
                     },
                 };
             let params = match shared {
@@ -106,17 +102,12 @@ impl<K> Planner<'_, K> {
                 &resident,
             );
         }
-        Ok(leaves.len())
+        leaves.len()
     }
 
     /// Finds or makes a leaf's one mesh. Once time is up, one from another zoom does, or none.
     #[inline(never)]
-    fn plain_mesh(
-        &mut self,
-        leaf: LeafRef,
-        to_pixels: Affine,
-        edition: NonZeroU64,
-    ) -> Result<Lookup, GpuError> {
+    fn plain_mesh(&mut self, leaf: LeafRef, to_pixels: Affine, edition: NonZeroU64) -> Lookup {
         let node = self.list.scene.node(leaf.slot());
         let placement = Some(node.stored.transform()).filter(|own| *own != Affine::IDENTITY);
         let to_pixels = placement.map_or(to_pixels, |own| to_pixels * own);
@@ -128,7 +119,7 @@ impl<K> Planner<'_, K> {
                 if !to_pixels.keeps_angles()
                     && shape.pen().is_some_and(|pen| pen.units == Units::Pixels) =>
             {
-                return Ok(Lookup::NotPlain);
+                return Lookup::NotPlain;
             }
             Content::Shape(shape) if shape.effects().is_empty() => (MeshForm::Whole, Some(shape)),
             Content::Shape(shape)
@@ -136,7 +127,7 @@ impl<K> Planner<'_, K> {
             {
                 (MeshForm::Unshadowed, Some(shape))
             }
-            _ => return Ok(Lookup::NotPlain),
+            _ => return Lookup::NotPlain,
         };
         let key = MeshKey { node: node.id(leaf.slot()), version: node.version, step: step.0, form };
         let latest = self.frame.meshes.latest(leaf.slot()).copied();
@@ -144,37 +135,40 @@ impl<K> Planner<'_, K> {
         let resident =
             match (known.or_else(|| self.frame.meshes.find(key, Variant::default())), shape) {
                 (Some(resident), _) => resident,
-                (None, Some(shape)) if !is_plain(shape, step) => return Ok(Lookup::NotPlain),
+                (None, Some(shape)) if !is_plain(shape, step) => return Lookup::NotPlain,
                 (None, _) if self.frame.is_out_of_time() => {
                     let stale = latest.filter(|stale| {
                         (stale.key.node, stale.key.version) == (key.node, key.version)
                     });
-                    return Ok(stale.map_or(Lookup::Later, |stale| {
+                    return stale.map_or(Lookup::Later, |stale| {
                         Lookup::Found(placement, Step(stale.key.step), stale.resident)
-                    }));
+                    });
                 }
-                (None, Some(shape)) => self.whole_mesh(key, shape)?,
-                (None, None) => self.dot_mesh(key, node)?,
+                (None, Some(shape)) => self.whole_mesh(key, shape),
+                (None, None) => self.dot_mesh(key, node),
             };
         self.frame.meshes.set_latest(Latest {
             key,
             resident,
             holds_in: placement.is_none().then_some(edition),
         });
-        Ok(Lookup::Found(placement, step, resident))
+        Lookup::Found(placement, step, resident)
     }
 
-    fn dot_mesh(&mut self, key: MeshKey, node: &Node<K>) -> Result<Resident, GpuError> {
+    fn dot_mesh(&mut self, key: MeshKey, node: &Node<K>) -> Resident {
         let bounds = node.stored.oriented_ink().local;
         let space = Step(key.step).space(bounds);
         let to_mesh = Affine::scale(space.scale).pre_translate(-space.origin.to_vec2());
         let cluster =
             Cluster::of_leaf(node, to_mesh.linear() * node.stored.transform().linear().inverse());
         let side = (cluster.size[0] * cluster.size[1]).max(cluster.ink[3]).sqrt();
-        self.make_mesh(key.node, &space, None, |_, mesh| {
-            mesh::dot(to_mesh * bounds.center(), side.into(), cluster.color().to_rgba8(), mesh);
-            Ok(())
-        })
+        let (center, color) = (to_mesh * bounds.center(), cluster.color().to_rgba8());
+        self.order_mesh(
+            (key, Variant::default()),
+            space,
+            None,
+            Design::Dot { center, side: side.into(), color },
+        )
     }
 
     pub(super) fn other_leaf(

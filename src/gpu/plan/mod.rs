@@ -19,7 +19,7 @@ use kurbo::{Affine, Vec2};
 use peniko::Color;
 
 use super::commands::{Call, Draw, HostLeaf, Inputs};
-use super::meshes::Meshes;
+use super::meshes::{Meshes, PageId};
 use super::params::{InlineClip, Params, edges};
 use super::pipelines::Program;
 use super::sheets::{Pass, Sheets, Source, Spot};
@@ -27,17 +27,15 @@ use super::splat::Splatter;
 use super::textures::{TextureId, Textures};
 use super::thumbnails::Thumbnails;
 use super::uploads::Uploads;
+use super::workshop::Workshop;
 use super::{Budgets, FrameStats, GpuError, Target};
 use crate::cull::{Op, span};
-use crate::mesh::{Mesh, Tessellator, Vertex};
 use crate::{Aabb, Camera, DrawList, View};
 use layers::Finish;
 pub(super) use paints::GradientRecord;
 use picture::{Picture, far_origin};
 use shapes::Part;
 use surface::Surface;
-
-const MOST_SPARE_BYTES: usize = 256 << 10;
 
 /// What a frame is made of, and the caches behind it.
 #[derive(Debug)]
@@ -61,8 +59,7 @@ pub(super) struct Resources {
     lacks_thumbnails: bool,
     uploads: Uploads,
     splatter: Splatter,
-    tessellator: Tessellator,
-    mesh: Mesh,
+    workshop: Workshop,
     surfaces: Vec<Surface>,
     spare_draws: Vec<Vec<Draw>>,
     /// The results of closed surfaces, for the layers that wait on them. `None` is a blank one.
@@ -94,8 +91,7 @@ impl Resources {
             lacks_thumbnails: false,
             uploads: Uploads::default(),
             splatter: Splatter::default(),
-            tessellator: Tessellator::default(),
-            mesh: Mesh::new(),
+            workshop: Workshop::default(),
             surfaces: Vec::new(),
             spare_draws: Vec::new(),
             pictures: Vec::new(),
@@ -108,6 +104,7 @@ impl Resources {
     pub fn begin(&mut self, budgets: &Budgets) {
         self.sheets.begin(&mut self.textures);
         self.meshes.next_frame(budgets.mesh_bytes);
+        self.workshop.begin(budgets.meshing_threads);
         self.thumbnails.next_frame(&mut self.textures, budgets.image_bytes);
         self.textures_dropped = self.textures.next_frame(budgets.image_bytes, budgets.layer_bytes);
         if self.textures_dropped {
@@ -128,15 +125,39 @@ impl Resources {
         (self.meshing_time, self.meshing_since) = (budgets.meshing_time, None);
     }
 
-    /// Whether new meshes must wait for a later frame. Each frame makes a few, whatever the time.
+    /// Whether new meshes must wait for a later frame. Each frame makes a batch, whatever the time.
     fn is_out_of_time(&mut self) -> bool {
-        const MESHES_A_LOOK: usize = 16;
         let Some(allowed) = self.meshing_time else { return false };
         let since = *self.meshing_since.get_or_insert_with(Instant::now);
-        if self.stats.is_final && self.stats.meshes_made % MESHES_A_LOOK == MESHES_A_LOOK - 1 {
+        if self.stats.is_final && self.stats.meshes_made > 0 && self.workshop.is_between_batches() {
             self.stats.is_final = since.elapsed() <= allowed;
         }
         !self.stats.is_final
+    }
+
+    /// See [`Meshes::use_scratch`].
+    fn use_scratch(&mut self, is_on: bool) {
+        self.workshop.catch_up(&mut self.meshes);
+        self.meshes.use_scratch(is_on);
+    }
+
+    /// Sends the frame's new meshes, and makes its draws name them and not their orders.
+    pub fn finish_meshes(&mut self) -> Result<(), GpuError> {
+        let finished = self.workshop.finish(&mut self.meshes);
+        self.meshes.upload();
+        self.stats.failed.append(&mut self.workshop.failed);
+        let delivered = &self.workshop.delivered;
+        if finished.is_ok() && !delivered.is_empty() {
+            self.sheets.replace_draws(|draw, draws| match &draw.call {
+                Call::Mesh(PageId::ORDERS, orders) => {
+                    delivered[span(orders)].iter().for_each(|piece| {
+                        Draw::mesh(draws, piece, draw.program, draw.params.start, draw.inputs)
+                    })
+                }
+                _ => draws.push(draw),
+            });
+        }
+        finished
     }
 
     pub fn is_final(&self) -> bool {
@@ -145,12 +166,6 @@ impl Resources {
 
     pub fn end(&mut self) {
         self.stats.is_final = self.is_final();
-        // One vast mesh must not leave its scratch space behind for good.
-        if self.tessellator.bytes() + self.mesh.vertices.capacity() * size_of::<Vertex>()
-            > MOST_SPARE_BYTES
-        {
-            (self.tessellator, self.mesh) = (Tessellator::default(), Mesh::new());
-        }
         self.stats.mesh_bytes = self.meshes.bytes();
         (self.stats.image_bytes, self.stats.layer_bytes) =
             (self.textures.bytes(true), self.textures.bytes(false));
@@ -319,7 +334,7 @@ impl<'a, K> Planner<'a, K> {
                 Job::Ops { ops, done, context } => self.ops(ops, done, &context)?,
                 Job::Shape { leaf, context } => self.shape(leaf, &context),
                 Job::Part { leaf, part, context } => self.part(leaf, part, &context)?,
-                Job::Clip { group, context } => self.clip_parts(group, &context)?,
+                Job::Clip { group, context } => self.clip_parts(group, &context),
                 Job::Open { area, is_solo } => {
                     self.frame.open_surface(area, is_solo.then_some(wgpu::Color::TRANSPARENT))?
                 }
@@ -345,7 +360,7 @@ impl<'a, K> Planner<'a, K> {
             match record.ops[ops.start] {
                 Op::Leaves { frame, ref leaves } => {
                     let leaves = &record.leaves[span(leaves)];
-                    done += self.simple_leaves(frame, &leaves[done..], context)?;
+                    done += self.simple_leaves(frame, &leaves[done..], context);
                     if let Some(&leaf) = leaves.get(done) {
                         self.jobs.push(Job::Ops { ops, done: done + 1, context: *context });
                         return self.other_leaf(leaf, frame, context);

@@ -8,13 +8,14 @@ use super::{Context, GradientRecord, Job, Placed, Planner};
 use crate::geom::AffineExt;
 use crate::gpu::GpuError;
 use crate::gpu::meshes::{MeshForm, MeshKey, Resident, Variant};
+use crate::gpu::order::{Coat, Design, Order};
 use crate::gpu::params::{InlineClip, Params, linear, pair};
 use crate::gpu::pipelines::Program;
 use crate::ink::{BLUR_REACH, Ink};
-use crate::mesh::{Mesh, MeshError, MeshSpace, StrokeStyle, Tessellator, centered_equivalent};
+use crate::mesh::{MeshSpace, StrokeStyle, centered_equivalent};
 use crate::outline::ChunkGrid;
 use crate::style::Align;
-use crate::{Aabb, Content, CullMode, Effect, NodeId, Obb, Paint, Shape};
+use crate::{Aabb, Content, CullMode, Effect, Obb, Paint, Shape};
 
 /// Meshes whose origins fall in one square of this many pixels share it, and so a draw call. At
 /// its edge f32 still has a sixty-fourth of a pixel.
@@ -149,59 +150,43 @@ struct Request<'a> {
 }
 
 impl<K> Planner<'_, K> {
-    pub(super) fn make_mesh(
+    /// The caller must keep the result under this key and variant before it orders another.
+    pub(super) fn order_mesh(
         &mut self,
-        node: NodeId,
-        space: &MeshSpace,
+        (key, variant): (MeshKey, Variant),
+        space: MeshSpace,
         paint: Option<&Paint>,
-        build: impl FnOnce(&mut Tessellator, &mut Mesh) -> Result<(), MeshError>,
-    ) -> Result<Resident, GpuError> {
-        let frame = &mut *self.frame;
-        frame.mesh.clear();
-        frame.stats.meshes_made += 1;
-        let gradient = if let Some(Paint::Gradient(gradient)) = paint {
-            Some(GradientRecord::new(gradient, space))
-        } else {
-            None
+        design: Design,
+    ) -> Resident {
+        let (gradient, design) = match paint {
+            Some(Paint::Gradient(gradient)) => match GradientRecord::new(gradient, &space) {
+                Some(record) => (Some(Box::new(record)), design),
+                None => (None, Design::Blank),
+            },
+            _ => (None, design),
         };
-        if !matches!(gradient, Some(None))
-            && build(&mut frame.tessellator, &mut frame.mesh).is_err()
-            && frame.stats.failed.last() != Some(&node)
-        {
-            frame.stats.failed.push(node);
-        }
-        frame.meshes.add(&frame.mesh, space.origin, gradient.flatten().as_ref())
+        self.frame.stats.meshes_made += 1;
+        let order = Order { key, variant, space, gradient, design };
+        self.frame.workshop.place(order, &mut self.frame.meshes)
     }
 
-    pub(super) fn whole_mesh(&mut self, key: MeshKey, shape: &Shape) -> Result<Resident, GpuError> {
-        let space = Step(key.step).space(shape.geometry().bounds());
-        self.make_mesh(
-            key.node,
-            &space,
-            shape.fill_paint().or_else(|| shape.stroke_paint()).as_ref(),
-            |tessellator, mesh| {
-                let results =
-                    [shape.is_stroke_first(), !shape.is_stroke_first()].map(|is_stroke| {
-                        match (is_stroke, shape.fill_paint(), shape.pen().zip(shape.stroke_paint()))
-                        {
-                            (false, Some(paint), _) => tessellator.fill(
-                                shape.geometry(),
-                                shape.rule(),
-                                color_of(&paint),
-                                &space,
-                                mesh,
-                            ),
-                            (true, _, Some((pen, paint))) => tessellator.stroke(
-                                shape.geometry(),
-                                &stroke_style(shape, pen, &paint, 1.0),
-                                &space,
-                                mesh,
-                            ),
-                            _ => Ok(()),
-                        }
-                    });
-                results.into_iter().collect()
-            },
+    pub(super) fn whole_mesh(&mut self, key: MeshKey, shape: &Shape) -> Resident {
+        let (fill, stroke) = (shape.fill_paint(), shape.stroke_paint());
+        let mut coats = [
+            fill.as_ref().map(|paint| Coat::Fill(shape.rule(), color_of(paint))),
+            (shape.pen().zip(stroke.as_ref()))
+                .map(|(pen, paint)| Coat::stroke(stroke_style(shape, pen, paint, 1.0))),
+        ];
+        if shape.is_stroke_first() {
+            coats.reverse();
+        }
+        let (space, geometry) =
+            (Step(key.step).space(shape.geometry().bounds()), shape.geometry().clone());
+        self.order_mesh(
+            (key, Variant::default()),
+            space,
+            fill.or(stroke).as_ref(),
+            Design::Shape { geometry, coats },
         )
     }
 
@@ -255,9 +240,9 @@ impl<K> Planner<'_, K> {
                 relative,
                 paint: paint.as_ref(),
             };
-            return self.draw_chunks(&request, context, |tessellator, space, mesh| {
-                tessellator.fill(shape.geometry(), shape.rule(), color, space, mesh)
-            });
+            let design = || Design::of(shape.geometry(), Coat::Fill(shape.rule(), color));
+            self.draw_chunks(&request, context, design);
+            return Ok(());
         };
         let painted = if shape.effects().is_empty() {
             Ink { bounds: node.stored.oriented_ink().local, ..node.stored.ink() }
@@ -304,12 +289,11 @@ impl<K> Planner<'_, K> {
             relative,
             paint: Some(&paint),
         };
-        self.draw_chunks(&request, context, |tessellator, space, mesh| {
-            tessellator.stroke(geometry, &style, space, mesh)
-        })
+        self.draw_chunks(&request, context, || Design::of(geometry, Coat::stroke(style)));
+        Ok(())
     }
 
-    pub(super) fn clip_parts(&mut self, group: Placed, context: &Context) -> Result<(), GpuError> {
+    pub(super) fn clip_parts(&mut self, group: Placed, context: &Context) {
         let (node, stored) = (self.list.scene.node(group.slot), self.list.scene.group(group.slot));
         for (clip_part, part) in (0..).zip(stored.group.clip.iter().flat_map(|clip| &clip.parts)) {
             let relative = self.list.record.frames[group.frame as usize].relative * part.transform;
@@ -326,11 +310,10 @@ impl<K> Planner<'_, K> {
                 relative,
                 paint: None,
             };
-            self.draw_chunks(&request, context, |tessellator, space, mesh| {
-                tessellator.fill(&part.geometry, part.rule, WHITE, space, mesh)
-            })?;
+            self.draw_chunks(&request, context, || {
+                Design::of(&part.geometry, Coat::Fill(part.rule, WHITE))
+            });
         }
-        Ok(())
     }
 
     /// Draws a mesh whole if it is small, and otherwise those of its chunks that are needed.
@@ -338,18 +321,18 @@ impl<K> Planner<'_, K> {
         &mut self,
         request: &Request<'_>,
         context: &Context,
-        build: impl Fn(&mut Tessellator, &MeshSpace, &mut Mesh) -> Result<(), MeshError>,
-    ) -> Result<(), GpuError> {
+        design: impl Fn() -> Design,
+    ) {
         let Request { key, ink, relative, .. } = *request;
         let (to_pixels, step) = (context.lens * relative, Step(key.step));
         let Some(inverse) = to_pixels.invert().filter(|_| !ink.bounds.is_empty()) else {
-            return Ok(());
+            return;
         };
         let clip = context.clip_for(ink.on_screen(to_pixels));
         let mut template = Params::new([0.0; 4], context.alpha, clip);
         let image = match request.paint {
             Some(Paint::Image(image)) => match self.frame.image(image, inverse, &mut template) {
-                None => return Ok(()),
+                None => return,
                 found => found,
             },
             _ => None,
@@ -361,12 +344,7 @@ impl<K> Planner<'_, K> {
             let resident = match planner.frame.meshes.find(key, variant) {
                 Some(resident) => resident,
                 None => {
-                    let made = planner.make_mesh(
-                        key.node,
-                        &space,
-                        request.paint,
-                        |tessellator, mesh| build(tessellator, &space, mesh),
-                    )?;
+                    let made = planner.order_mesh((key, variant), space, request.paint, design());
                     planner.frame.meshes.keep(key, variant, made);
                     made
                 }
@@ -379,7 +357,7 @@ impl<K> Planner<'_, K> {
                 if clip.is_some() || cell_rows.is_some() { Program::Cut } else { Program::Plain },
                 Program::Painted,
             );
-            if resident.count > 0 {
+            if resident.piece.count > 0 {
                 let params = planner.frame.keep_params(template);
                 planner.frame.draw_mesh(
                     program,
@@ -388,7 +366,6 @@ impl<K> Planner<'_, K> {
                     &resident,
                 );
             }
-            Ok(())
         };
         if !step.needs_chunks(ink) {
             return draw(self, request.variant, step.space(ink.bounds), None);
@@ -433,9 +410,8 @@ impl<K> Planner<'_, K> {
                     variant,
                     space,
                     Some([linear(to_cells), pair(to_cells.translation(), number)]),
-                )?;
+                );
             }
         }
-        Ok(())
     }
 }

@@ -219,7 +219,6 @@ impl Resources {
         }
     }
 
-    /// Draws a mesh, in the last call if it follows that one's in its page.
     #[inline]
     pub(super) fn draw_mesh(
         &mut self,
@@ -228,27 +227,7 @@ impl Resources {
         inputs: u32,
         mesh: &Resident,
     ) {
-        let draws = &mut self.surface().draws;
-        match draws.last_mut() {
-            Some(Draw {
-                call: Call::Mesh(page, indices),
-                params: last,
-                program: last_program,
-                inputs: last_inputs,
-            }) if indices.end == mesh.first
-                && (*page, last.start, *last_program, *last_inputs)
-                    == (mesh.page, params, program, inputs) =>
-            {
-                indices.end += mesh.count;
-            }
-            _ if mesh.count == 0 => {}
-            _ => draws.push(Draw {
-                call: Call::Mesh(mesh.page, mesh.first..mesh.first + mesh.count),
-                program,
-                params: params..params + 1,
-                inputs,
-            }),
-        }
+        Draw::mesh(&mut self.surface().draws, &mesh.piece, program, params, inputs);
     }
 
     pub(super) fn draw_host(&mut self, leaf: crate::gpu::HostLeaf) {

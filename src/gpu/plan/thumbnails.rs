@@ -69,7 +69,7 @@ impl<K> Planner<'_, K> {
         let mut view = self.frame.thumbnail_view.take().unwrap_or_default();
         (view.mode, view.categories) = (CullMode::Detail, record.categories);
         let mut taken = Vec::new();
-        self.frame.meshes.use_scratch(true);
+        self.frame.use_scratch(true);
         for (_, thumbnail) in lacking {
             // Copies of an instance share one.
             if !self.best_level(thumbnail).is_some_and(|level| self.is_current(&level, thumbnail)) {
@@ -82,7 +82,7 @@ impl<K> Planner<'_, K> {
                 break;
             }
         }
-        self.frame.meshes.use_scratch(false);
+        self.frame.use_scratch(false);
         self.frame.store_thumbnails(&mut taken);
         (self.frame.meshing_time, self.frame.stats.is_final) = (allowed, was_final);
         self.frame.thumbnail_view = Some(view);

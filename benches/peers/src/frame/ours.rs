@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use cull2d::gpu::Headless;
+use cull2d::gpu::{Budgets, Headless};
 use cull2d::peniko::Color;
 use cull2d::{Camera, CullMode, Scene, View};
 
@@ -87,6 +87,9 @@ impl Entrant for Ours {
 
     fn frame(&mut self, scene: &Scene<u32>, camera: &Camera, feed: Feed) -> Result<Times> {
         let mode = if feed == Feed::Everything { CullMode::Detail } else { CullMode::Exact };
+        // Where CPU time is compared it is the calling thread's, so that one does all the work.
+        self.gpu.renderer.budgets.meshing_threads =
+            if feed == Feed::Survivors { 1 } else { Budgets::DEFAULT.meshing_threads };
         Ok(self.draw(scene, camera, mode)?.times)
     }
 
