@@ -13,7 +13,7 @@ use std::sync::atomic::Ordering;
 
 use cull2d::gpu::Headless;
 use cull2d::peniko::Color;
-use cull2d::{At, Content, CullMode, NodeId, Scene, View};
+use cull2d::{At, Camera, Content, CullMode, NodeId, Scene, View};
 
 use random::Random;
 use support::{assert_same, draw, gpu, with_budget};
@@ -47,22 +47,49 @@ fn copy_node(from: &Scene<u32>, node: NodeId, to: &mut Scene<u32>, at: At) -> No
     copy
 }
 
-/// The most bytes held during a stretch of frames.
-#[derive(Clone, Copy, Debug, Default)]
-struct Peaks {
+/// The bytes held after each frame of a stretch.
+#[derive(Default)]
+struct Stretch {
     /// The Rust heap: the scene, view and renderer, and wgpu's own records.
-    heap: u64,
+    heap: Level,
     /// Every buffer and texture of the device, as wgpu's allocator counts them.
-    device: u64,
+    device: Level,
+    /// The process, with the driver.
+    resident: Level,
 }
 
-impl Peaks {
+#[derive(Clone, Copy, Default)]
+struct Level {
+    sum: u64,
+    frames: u64,
+    peak: u64,
+}
+
+impl Level {
+    fn add(&mut self, bytes: u64) {
+        *self = Self { sum: self.sum + bytes, frames: self.frames + 1, peak: self.peak.max(bytes) };
+    }
+
+    fn mean(self) -> u64 {
+        self.sum / self.frames
+    }
+}
+
+impl std::fmt::Display for Level {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let [mean, peak] = [self.mean(), self.peak].map(|bytes| bytes as f64 / 1e6);
+        write!(formatter, "{mean:.1} MB (peak {peak:.1})")
+    }
+}
+
+impl Stretch {
     fn measure(&mut self, gpu: &Headless) {
         let (stats, heap) = (gpu.stats(), counting::LIVE_BYTES.load(Ordering::Relaxed));
         let report = gpu.device.generate_allocator_report();
         let own_count = stats.mesh_bytes + stats.image_bytes + stats.layer_bytes;
-        self.heap = self.heap.max(heap as u64);
-        self.device = self.device.max(report.map_or(own_count, |all| all.total_allocated_bytes));
+        self.heap.add(heap as u64);
+        self.device.add(report.map_or(own_count, |all| all.total_allocated_bytes));
+        self.resident.add(resident_bytes().unwrap_or(0));
     }
 }
 
@@ -72,6 +99,13 @@ fn resident_bytes() -> Option<u64> {
     Some(pages.split(' ').nth(1)?.parse::<u64>().ok()? * 4096)
 }
 
+/// The bytes of layers that this one frame needs.
+fn layers_afresh(scene: &Scene<u32>, camera: &Camera) -> u64 {
+    let mut gpu = with_budget(BUDGET);
+    draw(&mut gpu, scene, camera, CullMode::Exact);
+    gpu.stats().layer_bytes
+}
+
 #[test]
 fn a_soak_of_edits_and_camera_moves_stays_flat_and_matches_a_fresh_start() {
     let frames: u32 =
@@ -79,21 +113,24 @@ fn a_soak_of_edits_and_camera_moves_stays_flat_and_matches_a_fresh_start() {
     let (mut random, mut used, mut view) =
         (Random::filled(11, 2), with_budget(BUDGET), View::new());
     used.renderer.background = Color::WHITE;
-    let (mut camera, mut peaks, mut samples) = (random.camera(), Peaks::default(), Vec::new());
-    let mut crowded_frames = 0;
+    let (mut camera, mut stretch, mut samples) = (random.camera(), Stretch::default(), Vec::new());
+    let (mut crowded_frames, mut heaviest) = (0, (0, 0, 0));
     for frame in 1..=frames {
         random.edit();
         camera.pan((3.0, -2.0));
         camera = if frame % 10 == 0 { random.camera() } else { camera };
         let picture = used.picture(&random.scene, &camera, &mut view).unwrap();
-        peaks.measure(&used);
+        stretch.measure(&used);
+        let layer_bytes = used.stats().layer_bytes;
+        if layer_bytes > heaviest.0 {
+            heaviest = (layer_bytes, frame, layers_afresh(&random.scene, &camera));
+        }
         crowded_frames +=
             u32::from(used.stats().mesh_bytes.max(used.stats().image_bytes) > 2 * BUDGET);
         if frame % (frames / SAMPLES) == 0 {
-            let (heap, resident) =
-                (counting::LIVE_BYTES.load(Ordering::Relaxed), resident_bytes().unwrap_or(0));
-            println!("frame {frame}: {peaks:?}, now a heap of {heap} and {resident} resident");
-            samples.push(std::mem::take(&mut peaks));
+            let Stretch { heap, device, resident } = std::mem::take(&mut stretch);
+            println!("to frame {frame}: heap {heap}, device {device}, resident {resident}");
+            samples.push([heap.mean(), device.mean()]);
             let (mut fresh, mut gpu) = (Scene::new(), gpu());
             let root = fresh.root();
             copy_children(&random.scene, random.scene.root(), &mut fresh, root);
@@ -105,9 +142,15 @@ fn a_soak_of_edits_and_camera_moves_stays_flat_and_matches_a_fresh_start() {
     // What one frame needs is kept whatever the budget, and a rare one needs much.
     assert!(crowded_frames <= frames / 100, "{crowded_frames}");
     println!("{crowded_frames} frames held over twice the budget of meshes or images");
+    let (held, frame, needed) = heaviest;
+    println!(
+        "frame {frame} held the most bytes of layers: {held}, and {needed} in a fresh renderer"
+    );
+    // Peaks follow the rare frame that needs much. What is never given back raises the means.
     let (early, late) = samples.split_at(samples.len() / 2);
-    for bytes in [|peaks: &Peaks| peaks.heap, |peaks: &Peaks| peaks.device] {
-        let [early, late] = [early, late].map(|half| half.iter().map(bytes).max().unwrap());
+    for kind in 0..2 {
+        let [early, late] =
+            [early, late].map(|half| half.iter().map(|means| means[kind]).max().unwrap());
         assert!(late <= early + early / 4 + BUDGET, "{samples:?}");
     }
 }

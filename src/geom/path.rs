@@ -2,6 +2,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use kurbo::{BezPath, PathEl, Point, QuadBez, Vec2};
+use smallvec::SmallVec;
 
 use super::{Aabb, Segment};
 use crate::outline::Runs;
@@ -13,7 +14,7 @@ pub struct Path(Arc<Stored>);
 #[derive(Debug)]
 struct Stored {
     segments: Box<[Segment]>,
-    contours: Box<[Contour]>,
+    contours: SmallVec<[Contour; 1]>,
     bounds: Aabb,
     is_finite: bool,
     /// Made when a long contour is first cut.
@@ -42,8 +43,9 @@ impl Path {
     /// A path from kurbo's elements. One that does not begin with a move starts at its first point.
     pub fn new(elements: impl IntoIterator<Item = PathEl>) -> Self {
         let elements = elements.into_iter();
-        let mut segments = Vec::with_capacity(elements.size_hint().0);
-        let mut contours: Vec<Contour> = Vec::new();
+        // The first element is a move.
+        let mut segments = Vec::with_capacity(elements.size_hint().0.saturating_sub(1));
+        let mut contours = SmallVec::<[Contour; 1]>::new();
         let mut finish = |segments: &[Segment], closed| {
             let start = contours.last().map_or(0, |last| last.segments.end);
             if segments.len() > start {
@@ -91,8 +93,7 @@ impl Path {
             crate::error::finite("", segment.points().iter().flat_map(|point| [point.x, point.y]))
                 .is_ok()
         });
-        let (segments, contours) = (segments.into(), contours.into());
-        let (runs, hulls) = Default::default();
+        let (segments, runs, hulls) = (segments.into(), OnceLock::new(), OnceLock::new());
         Self(Arc::new(Stored { segments, contours, bounds, is_finite, runs, hulls }))
     }
 

@@ -18,6 +18,8 @@ use crate::{HashMap, NodeId};
 /// The first page has room for this many vertices, and each next one for twice as many.
 const PAGE_VERTICES: Range<u64> = 1 << 12..1 << 19;
 const SCRATCH_VERTICES: u64 = 1 << 15;
+/// Vertices are sent once so many wait, so that they pass through memory that is warm.
+const MOST_WAITING: usize = 1 << 13;
 const INDICES_A_VERTEX: u64 = 3;
 const SLOTS_A_BLOCK: usize = 64;
 const MAPS: usize = 61;
@@ -310,6 +312,9 @@ impl Meshes {
         }
         self.waiting.vertices.resize(end, bytemuck::Zeroable::zeroed());
         self.waiting.indices.extend(indices.iter().map(|index| index - old_base + base));
+        if self.waiting.vertices.len() >= MOST_WAITING {
+            self.upload();
+        }
         Ok(Piece { page, first, count: indices.len() as u32 })
     }
 
@@ -428,7 +433,7 @@ impl Meshes {
         let vertex_bytes = size_of::<Vertex>() as u64 + 4 * INDICES_A_VERTEX;
         self.next_capacity =
             self.next_capacity.min(budget / 8 / vertex_bytes).max(PAGE_VERTICES.start);
-        if self.waiting.vertices.capacity() as u64 > 2 * self.next_capacity {
+        if self.waiting.vertices.capacity() > 4 * MOST_WAITING {
             self.upload();
             self.waiting = Mesh::new();
         }

@@ -84,21 +84,30 @@ fn halve(pixels: &[[u8; 4]], size: [u32; 2]) -> (Vec<[u8; 4]>, [u32; 2]) {
         (size.map(|side| side as usize), half.map(|side| side as usize));
     // Four 16-bit sums in one word.
     let spread = |pixel: &[u8; 4]| bytemuck::cast::<[u16; 4], u64>(pixel.map(u16::from));
+    let mean = |sums: u64, count: u16| {
+        bytemuck::cast::<u64, [u16; 4]>(sums).map(|sum| ((sum + count / 2) / count) as u8)
+    };
     let span = |at: usize, count: usize, length: usize| {
         2 * at..if at + 1 == count { length } else { 2 * at + 2 }
     };
     let mut halved = Vec::with_capacity(columns * rows);
     for y in 0..rows {
         let band = &pixels[span(y, rows, height).start * width..span(y, rows, height).end * width];
-        halved.extend((0..columns).map(|x| {
-            let sum: u64 = band
-                .chunks_exact(width)
-                .flat_map(|row| &row[span(x, columns, width)])
-                .map(spread)
-                .sum();
-            let count = (span(x, columns, width).len() * span(y, rows, height).len()) as u16;
-            bytemuck::cast::<u64, [u16; 4]>(sum)
-                .map(|sum| if count == 4 { (sum + 2) / 4 } else { (sum + count / 2) / count } as u8)
+        // All but the last column and row are means of four.
+        let (upper, lower) = band.split_at(width);
+        let squares = upper.as_chunks::<2>().0.iter().zip(lower.as_chunks::<2>().0);
+        let regular = if lower.len() == width { columns - 1 } else { 0 };
+        halved.extend(
+            squares
+                .take(regular)
+                .map(|([a, b], [c, d])| mean([a, b, c, d].into_iter().map(spread).sum(), 4)),
+        );
+        halved.extend((regular..columns).map(|x| {
+            let block = band.chunks_exact(width).flat_map(|row| &row[span(x, columns, width)]);
+            mean(
+                block.map(spread).sum(),
+                (span(x, columns, width).len() * band.len() / width) as u16,
+            )
         }));
     }
     (halved, half)

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use cull2d::generate::{Kind, Recipe};
-use cull2d::{At, Camera, CullMode, Group, Scene};
+use cull2d::kurbo::Affine;
+use cull2d::{At, Camera, CullMode, Group, Instance, Scene};
 
 use crate::random::Random;
 use crate::support::*;
@@ -71,8 +72,7 @@ fn tiny_images_that_are_no_longer_shown_do_not_pile_up() {
             let (format, alpha_type) = (ImageFormat::Rgba8, ImageAlphaType::Alpha);
             let data =
                 ImageData { data: vec![level; 4].into(), format, alpha_type, width: 1, height: 1 };
-            let paint =
-                cull2d::Paint::image(data, ImageQuality::Low, cull2d::kurbo::Affine::IDENTITY);
+            let paint = cull2d::Paint::image(data, ImageQuality::Low, Affine::IDENTITY);
             draw(
                 &mut gpu,
                 &scene_of([cull2d::Shape::new(camera.viewport()).fill(paint)]),
@@ -83,4 +83,30 @@ fn tiny_images_that_are_no_longer_shown_do_not_pile_up() {
         })
         .collect();
     assert!(counts[3] > counts[0] && counts[39] == counts[19], "{counts:?}");
+}
+
+#[test]
+fn any_number_of_threads_makes_the_same_meshes_as_a_warm_frame_draws() {
+    for kind in [Kind::Scatter, Kind::Canvas, Kind::Map] {
+        let mut scene = Recipe::new(kind, 3000).build();
+        let camera = Camera::fit(scene.bounds(), [300, 200]);
+        // Copies at other zoom steps displace meshes that are still on order.
+        let (top, first) = (At::top(scene.root()), scene.children(scene.root()).unwrap().next());
+        let group = scene.insert(top, 0, Group::new()).unwrap();
+        scene.move_to(first.unwrap(), At::top(group)).unwrap();
+        for scale in [0.3, 2.5, 1.0, 0.3] {
+            scene.insert(top, 0, Instance::of(group).transform(Affine::scale(scale))).unwrap();
+        }
+        let [alone, helped] = [1, 8].map(|threads| {
+            let mut gpu = gpu();
+            gpu.renderer.budgets.meshing_threads = threads;
+            let first = (draw(&mut gpu, &scene, &camera, CullMode::Viewport), gpu.stats().clone());
+            assert_same(&first.0, &draw(&mut gpu, &scene, &camera, CullMode::Viewport), "warm");
+            assert_eq!((gpu.stats().meshes_made, gpu.stats().triangles), (0, first.1.triangles));
+            first
+        });
+        assert_same(&alone.0, &helped.0, "threads");
+        assert_eq!(alone.1, helped.1);
+        assert!(alone.1.meshes_made > 2000, "{:?}", alone.1);
+    }
 }
