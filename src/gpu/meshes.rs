@@ -117,8 +117,9 @@ impl Page {
     }
 }
 
-/// The plain mesh that a node was last drawn with.
+/// The plain mesh that a node was last drawn with, in one cache line.
 #[derive(Clone, Copy, Debug)]
+#[repr(align(64))]
 pub(super) struct Latest {
     pub key: MeshKey,
     pub resident: Resident,
@@ -131,6 +132,8 @@ pub(super) struct Latest {
 fn map_of(key: MeshKey) -> usize {
     (key.node.slot() as usize % (MAPS * MAPS)).isqrt()
 }
+
+const _: () = assert!(size_of::<Option<Latest>>() == 64);
 
 type Block = Box<[Option<Latest>; SLOTS_A_BLOCK]>;
 
@@ -213,6 +216,16 @@ impl Meshes {
     pub fn latest(&self, slot: u32) -> Option<&Latest> {
         let block = self.latest.get(slot as usize / SLOTS_A_BLOCK)?.as_ref()?;
         block[slot as usize % SLOTS_A_BLOCK].as_ref().filter(|latest| self.holds(&latest.resident))
+    }
+
+    /// Reads the entries of some slots in a loop so short that their cache misses overlap.
+    #[inline]
+    pub fn fetch(&self, slots: impl Iterator<Item = u32>) {
+        let is_known = |slot: usize| {
+            let block = self.latest.get(slot / SLOTS_A_BLOCK).and_then(Option::as_ref);
+            block.is_some_and(|block| block[slot % SLOTS_A_BLOCK].is_some())
+        };
+        std::hint::black_box(slots.fold(false, |sum, slot| sum ^ is_known(slot as usize)));
     }
 
     #[inline]

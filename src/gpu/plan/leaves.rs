@@ -24,6 +24,7 @@ use crate::{Aabb, Content, CullMode};
 const TILE_SIDE: f64 = 1024.0;
 /// Its position is rounded to this share of a pixel, so that a pan by whole pixels finds its tiles.
 const TILE_PHASES: f64 = 64.0;
+const FETCHED_AT_ONCE: usize = 128;
 
 enum Lookup {
     /// The leaf's own transform, if it has one, and its mesh.
@@ -55,6 +56,11 @@ impl<K> Planner<'_, K> {
         let mut shared: Option<(Point, Step, u32)> = None;
 
         for (done, leaf) in leaves.iter().map(|&leaf| LeafRef(leaf)).enumerate() {
+            // A run that ends early has not paid for a fetch.
+            if done % FETCHED_AT_ONCE == FETCHED_AT_ONCE / 8 {
+                let next = leaves[done..].iter().take(FETCHED_AT_ONCE);
+                self.frame.meshes.fetch(next.map(|&leaf| LeafRef(leaf).slot()));
+            }
             let is_current = |latest: &&Latest| {
                 let has_form = if leaf.is_tiny() {
                     latest.key.form == MeshForm::Dot

@@ -65,7 +65,12 @@ impl Heat<'_> {
         while goes_on(self.frames, done, start) {
             done += 1;
             let camera = self.motion.camera(self.home, done);
-            for ((entrant, feed), score) in lanes.iter_mut().zip(&mut scores) {
+            // A frame leaves the caches cold for the next, so who follows whom alternates.
+            let mut turns: Vec<_> = lanes.iter_mut().zip(&mut scores).collect();
+            if done % 2 == 0 {
+                turns[1..].reverse();
+            }
+            for ((entrant, feed), score) in turns {
                 if let Some(mean) = &mut score.ns {
                     let ns = metric(entrant.frame(self.scene, &camera, *feed)?).as_secs_f64() * 1e9;
                     *mean += (ns - *mean) / f64::from(done);
