@@ -1,5 +1,7 @@
 //! An order for a mesh: all that it is made from, owned, so that any thread can make it.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use kurbo::Point;
 use peniko::Fill;
 use peniko::color::Rgba8;
@@ -20,7 +22,8 @@ pub(super) struct Order {
 }
 
 /// What a mesh shows.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "most are shapes, and a box each would slow them")]
 pub(super) enum Design {
     Blank,
     Dot { center: Point, side: f64, color: Rgba8 },
@@ -28,7 +31,7 @@ pub(super) enum Design {
 }
 
 /// A fill or a stroke of a geometry.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub(super) enum Coat {
     Fill(Fill, Rgba8),
     /// The style borrows no dashes, since they lie beside it.
@@ -57,13 +60,30 @@ impl Design {
             Geometry::Rect(_) | Geometry::Line(..) => 2,
             Geometry::RoundRect(..) | Geometry::Ellipse(_) | Geometry::Star(_) => 10,
         };
-        (1 + segments) * coats.iter().flatten().count()
+        let work = |coat: &Coat| match coat {
+            Coat::Stroke(_, Some(_)) => MOST_SEGMENTS,
+            // Its outline is made and then swept.
+            Coat::Stroke(style, _) if !style.may_overlap => 4 * (1 + segments),
+            Coat::Stroke(..) | Coat::Fill(..) => 1 + segments,
+        };
+        coats.iter().flatten().map(work).sum()
     }
 }
 
 impl Order {
     /// Appends the mesh, and tells whether no coat had to be left out.
     pub fn make(&self, tessellator: &mut Tessellator, mesh: &mut Mesh) -> bool {
+        let (vertices, indices) = (mesh.vertices.len(), mesh.indices.len());
+        // lyon asserts what rounding can break, and one shape must not take the frame down.
+        catch_unwind(AssertUnwindSafe(|| self.append(tessellator, mesh))).unwrap_or_else(|_| {
+            mesh.vertices.truncate(vertices);
+            mesh.indices.truncate(indices);
+            *tessellator = Tessellator::default();
+            false
+        })
+    }
+
+    fn append(&self, tessellator: &mut Tessellator, mesh: &mut Mesh) -> bool {
         match &self.design {
             Design::Blank => true,
             &Design::Dot { center, side, color } => {

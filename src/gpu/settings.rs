@@ -46,6 +46,7 @@ pub struct Budgets {
     pub layer_bytes: u64,
     /// This long after `prepare` first lacks a mesh, a shape is drawn with one from another zoom, or
     /// waits for a later frame, and so does a thumbnail. [`FrameStats::is_final`] then says to draw again.
+    /// Clips, and shapes that are large or drawn in parts, never wait: with no mesh to hand, they are meshed.
     pub meshing_time: Option<Duration>,
     /// The most threads that make meshes, the caller's among them, and never more than there are
     /// cores. The others start when a frame first lacks many meshes. The picture is the same for any number.

@@ -112,3 +112,26 @@ fn halve(pixels: &[[u8; 4]], size: [u32; 2]) -> (Vec<[u8; 4]>, [u32; 2]) {
     }
     (halved, half)
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_pixel_of_a_mip_level_is_the_mean_of_those_that_fall_to_it() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for (width, height) in (1..8).flat_map(|width| (1..8).map(move |height| (width, height))) {
+            let pixels: Vec<_> = (0..width * height).map(|_| rng.u32(..).to_le_bytes()).collect();
+            let (halved, [columns, rows]) = super::halve(&pixels, [width, height]);
+            let target = |at: u32| {
+                (at / width / 2).min(rows - 1) * columns + (at % width / 2).min(columns - 1)
+            };
+            let mean = |to: u32| {
+                let sources = || (0..).zip(&pixels).filter(|(at, _)| target(*at) == to);
+                [0, 1, 2, 3].map(|channel| {
+                    let sum: f64 = sources().map(|(_, pixel)| f64::from(pixel[channel])).sum();
+                    (sum / sources().count() as f64).round() as u8
+                })
+            };
+            assert_eq!(halved, (0..columns * rows).map(mean).collect::<Vec<_>>());
+        }
+    }
+}

@@ -10,24 +10,28 @@ use std::sync::{Arc, Mutex};
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
-use super::GpuError;
 use super::meshes::{Meshes, Piece, Resident};
 use super::order::Order;
+use super::{Budgets, GpuError};
 use crate::NodeId;
 use crate::mesh::{Mesh, Tessellator, Vertex};
 
 /// The [work](super::order::Design::work) of a batch: enough to repay waking a thread.
 const BATCH_WORK: usize = 1024;
-/// So many batches for each helper may be out at once.
+/// So many batches for each helper may be out at once: fewer where what is out may overrun a budget.
 const BATCHES_A_HELPER: usize = 6;
-/// One vast mesh must not leave its scratch space behind for good.
+const BATCHES_A_HELPER_IN_HASTE: usize = 2;
+/// The most scratch space that is kept between frames.
 const MOST_SPARE_BYTES: usize = 256 << 10;
+
+/// Where an order's vertices and indices end, and whether its mesh is whole.
+type End = ([usize; 2], bool);
 
 #[derive(Debug, Default)]
 struct Batch {
     orders: Vec<Order>,
-    /// For each order that is made: where its vertices and indices end, and whether it is whole.
-    ends: Vec<([usize; 2], bool)>,
+    /// One for each order that is made.
+    ends: Vec<End>,
     mesh: Mesh,
     tessellator: Tessellator,
 }
@@ -49,7 +53,10 @@ impl Batch {
     }
 
     fn bytes(&self) -> usize {
-        self.tessellator.bytes() + self.mesh.vertices.capacity() * size_of::<Vertex>()
+        self.tessellator.bytes()
+            + self.orders.capacity() * (size_of::<Order>() + size_of::<End>())
+            + self.mesh.vertices.capacity() * size_of::<Vertex>()
+            + self.mesh.indices.capacity() * size_of::<u32>()
     }
 }
 
@@ -61,6 +68,7 @@ pub(super) struct Workshop {
     sent: VecDeque<Arc<Mutex<Batch>>>,
     spare: Vec<Batch>,
     most_threads: usize,
+    batches_a_helper: usize,
     /// Started by the first full batch. The inner `None` is for a machine that gives no more threads.
     helpers: Option<Option<ThreadPool>>,
     /// How many orders the frame has placed, and the mesh of each that is back.
@@ -71,18 +79,18 @@ pub(super) struct Workshop {
 }
 
 impl Workshop {
-    pub fn begin(&mut self, most_threads: usize) {
-        if std::mem::replace(&mut self.most_threads, most_threads) != most_threads {
-            self.helpers = None;
-        }
-        self.placed = 0;
+    pub fn begin(&mut self, budgets: &Budgets, meshes: &mut Meshes) {
+        // A frame that a host's painter left by a panic still has orders in the caches.
+        self.catch_up(meshes);
+        (self.placed, self.error) = (0, None);
+        self.failed.clear();
         self.delivered.clear();
         self.delivered.shrink_to(BATCH_WORK);
-    }
-
-    /// Whether the last order ended a batch.
-    pub fn is_between_batches(&self) -> bool {
-        self.open.orders.is_empty()
+        if self.most_threads != budgets.meshing_threads {
+            (self.most_threads, self.helpers) = (budgets.meshing_threads, None);
+        }
+        self.batches_a_helper =
+            budgets.meshing_time.map_or(BATCHES_A_HELPER, |_| BATCHES_A_HELPER_IN_HASTE);
     }
 
     /// Gives a mesh that stands for the real one until that is [delivered](Self::delivered).
@@ -96,7 +104,7 @@ impl Workshop {
         if self.open_work >= BATCH_WORK {
             let helpers = self.send_to_helpers();
             // The newest stays out: this order is not yet in the caches, where delivery must find it.
-            while self.sent.len() > 1 + BATCHES_A_HELPER * helpers
+            while self.sent.len() > 1 + self.batches_a_helper * helpers
                 || (self.sent.len() > 1 && self.sent[0].try_lock().is_ok_and(|next| next.is_made()))
             {
                 self.take_back(meshes);
@@ -118,6 +126,7 @@ impl Workshop {
     /// Ends the frame, with an error if a mesh found no room.
     pub fn finish(&mut self, meshes: &mut Meshes) -> Result<(), GpuError> {
         self.catch_up(meshes);
+        self.spare.truncate(1);
         self.spare.retain(|batch| batch.bytes() <= MOST_SPARE_BYTES);
         if self.open.bytes() > MOST_SPARE_BYTES {
             self.open = Batch::default();
@@ -150,7 +159,7 @@ impl Workshop {
         while oldest.try_lock().is_err()
             && later.any(|batch| batch.try_lock().is_ok_and(|mut batch| batch.make()))
         {}
-        let mut batch = std::mem::take(&mut *oldest.lock().expect("meshing does not panic"));
+        let mut batch = std::mem::take(&mut *oldest.lock().expect("an order catches its panic"));
         batch.make();
         let mut start = [0; 2];
         for (order, (end, is_whole)) in batch.orders.drain(..).zip(batch.ends.drain(..)) {
@@ -180,8 +189,6 @@ fn start_helpers(most_threads: usize) -> Option<ThreadPool> {
     ThreadPoolBuilder::new()
         .num_threads(helpers.get())
         .thread_name(|nth| format!("cull2d meshes {nth}"))
-        // A panic poisons its batch, and so reaches the caller and does not abort the process.
-        .panic_handler(drop)
         .build()
         .ok()
 }

@@ -52,9 +52,14 @@ fn rule(dice: &mut Dice<'_>) -> Fill {
     dice.one_of(&[Fill::NonZero, Fill::EvenOdd])
 }
 
-fn add_leaf(dice: &mut Dice<'_>, scene: &mut Scene<()>, group: NodeId, zoom: f64) -> Painted {
+fn add_leaf(
+    dice: &mut Dice<'_>,
+    scene: &mut Scene<()>,
+    group: NodeId,
+    zoom: f64,
+    is_custom: bool,
+) -> Painted {
     let (placement, geometry) = (dice.transform(30.0, 1.5), shapes::ordinary_geometry(dice, 20.0));
-    let is_custom = dice.chance(0.15);
     let geometry = if is_custom { Geometry::Rect(geometry.bounds()) } else { geometry };
     let mut shape = Shape::new(geometry.clone()).transform(placement).fill_rule(rule(dice));
     if !is_custom && dice.chance(0.7) {
@@ -102,10 +107,10 @@ fn add_leaf(dice: &mut Dice<'_>, scene: &mut Scene<()>, group: NodeId, zoom: f64
     }
 }
 
-/// A few leaves in paint order, in nested groups of which some clip.
+/// A few leaves in paint order, in nested groups of which some clip. Some drawings have only bounds.
 fn drawing(dice: &mut Dice<'_>, zoom: f64) -> (Scene<()>, Vec<Painted>) {
     let mut scene = Scene::new();
-    let mut group = scene.root();
+    let (mut group, is_bounds_only) = (scene.root(), dice.chance(0.15));
     let leaves = (0..5).map(|_| {
         group = dice.one_of(&[group, scene.root()]);
         if dice.chance(0.5) {
@@ -120,7 +125,8 @@ fn drawing(dice: &mut Dice<'_>, zoom: f64) -> (Scene<()>, Vec<Painted>) {
             settings.clip = (!parts.is_empty()).then_some(Clip { parts });
             group = scene.insert(At::top(group), (), settings).unwrap();
         }
-        add_leaf(dice, &mut scene, group, zoom)
+        let is_custom = is_bounds_only || dice.chance(0.1);
+        add_leaf(dice, &mut scene, group, zoom, is_custom)
     });
     let leaves = leaves.collect();
     (scene, leaves)

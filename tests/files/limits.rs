@@ -5,7 +5,7 @@
 use crate::support::*;
 
 fn capped(folder: &Folder, arguments: &[&str]) -> Ended {
-    let script = r#"ulimit -v 2500000; ulimit -t 30; exec "$0" "$@""#;
+    let script = r#"ulimit -d 2500000; ulimit -t 30; exec "$0" "$@""#;
     folder
         .program("sh")
         .args(["-c", script, env!("CARGO_BIN_EXE_cull2d")])
@@ -105,6 +105,19 @@ fn an_image_that_claims_too_many_pixels_is_refused_before_it_is_decoded() {
 }
 
 #[test]
+fn images_that_are_nested_too_deep_or_too_large_together_are_refused() {
+    let nested = (0..17).fold(svg(""), |inner, _| {
+        let inner = inner.replace('%', "%25").replace('"', "%22").replace('<', "%3C");
+        svg(&format!(r#"<image width="9" height="9" href="data:image/svg+xml,{inner}"/>"#))
+    });
+    assert_refused(nested, "16 deep");
+    let folder = Folder::new();
+    std::fs::File::create(folder.path("sparse.png")).unwrap().set_len(2 << 30).unwrap();
+    folder.write("page.svg", svg(r#"<image href="sparse.png" width="9" height="9"/>"#));
+    capped(&folder, &["query", "page.svg"]).refusal("1024 MiB");
+}
+
+#[test]
 fn pictures_counts_and_tiles_past_their_limits_are_refused() {
     let folder = Folder::new();
     folder.write("wide.svg", svg("").replace("\"96\"", "\"4000000\""));
@@ -113,12 +126,16 @@ fn pictures_counts_and_tiles_past_their_limits_are_refused() {
         .refusal("limit");
     capped(&folder, &["query", "gen:scatter:50000001"]).refusal("50000000");
     capped(&folder, &["query", "gen:scatter:9", "--tile=4000000000x4000000000"]).refusal("limit");
+    capped(&folder, &["bench", "gen:scatter:9", "--tile=2000x2000", "--cull=none"])
+        .refusal("20000000");
 }
 
 #[test]
 fn a_trillion_dashes_are_a_faint_line() {
     let text =
         svg(r#"<path d="M-1e6 24H1e6" stroke="red" stroke-width="8" stroke-dasharray="1e-6"/>"#);
-    let picture = Folder::new().write("dashes.svg", text).picture(&["dashes.svg"]);
+    let folder = Folder::new();
+    capped(folder.write("dashes.svg", text), &["render", "dashes.svg", "-o", "out.png"]).success();
+    let picture = resvg::tiny_skia::Pixmap::load_png(folder.path("out.png")).unwrap();
     assert_eq!(picture.pixel(48, 24).unwrap().alpha(), 128);
 }

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use cull2d::generate::{Kind, Recipe};
 use cull2d::kurbo::Affine;
-use cull2d::{At, Camera, CullMode, Group, Instance, Scene};
+use cull2d::peniko::Gradient;
+use cull2d::{At, Camera, CullMode, Geometry, Group, Instance, Scene, Shape, Stroke};
 
 use crate::random::Random;
 use crate::support::*;
@@ -109,4 +110,26 @@ fn any_number_of_threads_makes_the_same_meshes_as_a_warm_frame_draws() {
         assert_eq!(alone.1, helped.1);
         assert!(alone.1.meshes_made > 2000, "{:?}", alone.1);
     }
+}
+
+#[test]
+fn with_no_time_shapes_that_are_drawn_in_parts_use_the_meshes_of_another_zoom() {
+    let disc = |nth: u32| {
+        let center = (f64::from(nth % 20) * 5.0, f64::from(nth / 20) * 5.0);
+        let paint = Gradient::new_linear((0.0, 0.0), (100.0, 0.0)).with_stops([RED, BLUE]);
+        Shape::new(Geometry::circle(center, 2.0)).fill(paint).stroke(Stroke::new(1.0, RED))
+    };
+    let (scene, mut hurried) = (scene_of((0..400).map(disc)), gpu());
+    let camera = |zoom| Camera { zoom, center: (48.0, 48.0).into(), ..Camera::new([220, 220]) };
+    draw(&mut hurried, &scene, &camera(1.9), CullMode::Exact);
+    hurried.renderer.budgets.meshing_time = Some(Duration::ZERO);
+    let stale = draw(&mut hurried, &scene, &camera(2.1), CullMode::Exact);
+    assert!(!hurried.stats().is_final && (1..20).contains(&hurried.stats().meshes_made));
+    let expected = draw(&mut gpu(), &scene, &camera(2.1), CullMode::Exact);
+    assert!((total_alpha(&stale) / total_alpha(&expected) - 1.0).abs() < 0.02);
+    let mut pictures = std::iter::repeat_with(|| {
+        (draw(&mut hurried, &scene, &camera(2.1), CullMode::Exact), hurried.stats().is_final)
+    })
+    .take(100);
+    assert_same(&pictures.find(|picture| picture.1).unwrap().0, &expected, "hurried parts");
 }

@@ -112,3 +112,31 @@ fn a_picture_does_not_depend_on_what_was_drawn_before() {
         );
     }
 }
+
+#[test]
+fn a_filter_gives_the_same_of_content_that_is_blank_culled_or_not_yet_meshed() {
+    let sources = [
+        r#"<path d="M0 0L9 9V1V9Z"/>"#,
+        r#"<path d="M0 4H9" stroke="red" stroke-dasharray="1 99" stroke-dashoffset="9"/>"#,
+        r#"<rect x="900" width="9" height="9"/>"#,
+    ];
+    let steps = [
+        r#"<feComposite in2="SourceGraphic"/>"#,
+        r#"<feBlend in="SourceGraphic" mode="multiply" in2="flood"/>"#,
+    ];
+    for (source, step) in sources.iter().flat_map(|source| steps.map(|step| (source, step))) {
+        let text = format!(
+            r##"<svg xmlns="http://www.w3.org/2000/svg">
+            <filter id="f" filterUnits="userSpaceOnUse" x="0" y="0" width="999" height="99">
+            <feFlood flood-color="#0b61c7" flood-opacity=".37" result="flood"/>{step}</filter>
+            <g filter="url(#f)">{source}</g></svg>"##
+        );
+        let scene = cull2d::svg::Loader::new().read(text.as_bytes()).unwrap().scene;
+        let (mut gpu, camera) = (gpu(), Camera::new([32, 32]));
+        let [cold, warm, unculled] = [CullMode::Exact, CullMode::Exact, CullMode::None]
+            .map(|mode| draw(&mut gpu, &scene, &camera, mode));
+        assert!(cold.at(20, 20)[3] > 0);
+        assert_same(&cold, &warm, "cold and warm");
+        assert_same(&cold, &unculled, "culled and not");
+    }
+}

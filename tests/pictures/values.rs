@@ -1,9 +1,15 @@
 //! Extreme values that a scene accepts are drawn, or refused with an error: never a panic or a hang.
 
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use cull2d::generate::{Kind, Recipe};
 use cull2d::gpu::GpuError;
 use cull2d::kurbo::{Affine, Point};
 use cull2d::peniko::Gradient;
-use cull2d::{Aabb, At, Camera, CullMode, Geometry, Group, Scene, Shadow, Shape, Stroke, View};
+use cull2d::{
+    Aabb, At, Camera, CullMode, Custom, Geometry, Group, Scene, Shadow, Shape, Stroke, View,
+};
 
 use crate::support::*;
 
@@ -119,4 +125,39 @@ fn a_shape_that_cannot_be_meshed_is_reported_and_the_rest_is_drawn() {
         gpu.stats().failed.iter().map(|&node| scene.key(node)).collect::<Vec<_>>(),
         [Some(&0)]
     );
+}
+
+#[test]
+fn a_stroke_that_the_tessellator_refuses_is_reported_and_the_rest_is_drawn() {
+    // Each dash of this pen is a sliver across the window, and they leave gaps.
+    let pen = Stroke::new(1e6, RED).dashes([0.5, 0.6], 0.0);
+    let shapes = [
+        Shape::new(Geometry::Line((0.0, 0.0).into(), (1000.0, 0.0).into())).stroke(pen),
+        Shape::new(Aabb::new(0.0, 0.0, 4.0, 4.0)).fill(BLUE),
+    ];
+    let (mut gpu, scene) = (gpu(), scene_of(shapes));
+    let picture = draw(&mut gpu, &scene, &Camera::new([48, 48]), CullMode::Exact);
+    assert_eq!(picture.at(1, 1), [0, 0, 255, 255]);
+    assert!(gpu.stats().failed.iter().map(|&node| scene.key(node)).eq([Some(&0)]));
+}
+
+#[test]
+fn a_renderer_outlives_the_panic_of_a_painter() {
+    struct Faulty;
+    impl cull2d::scene::Painter for Faulty {
+        fn paint(&self, _: Affine, _: [u32; 2], _: &mut [u8]) {
+            std::panic::resume_unwind(Box::new(()));
+        }
+    }
+    let mut scene = Recipe::new(Kind::Scatter, 300).build();
+    let (mut used, camera) = (gpu(), Camera::fit(scene.bounds(), [200, 120]));
+    let leaf = Custom::new(scene.bounds()).painted_by(Arc::new(Faulty));
+    let leaf = scene.insert(At::top(scene.root()), 0, leaf).unwrap();
+    let frame = AssertUnwindSafe(|| draw(&mut used, &scene, &camera, CullMode::Exact));
+    assert!(std::panic::catch_unwind(frame).is_err());
+    scene.remove(leaf).unwrap();
+    let expected = draw(&mut gpu(), &scene, &camera, CullMode::Exact);
+    // A renderer may move to another thread, or be shared with one.
+    let _: &(dyn Send + Sync) = &used.renderer;
+    assert_same(&draw(&mut used, &scene, &camera, CullMode::Exact), &expected, "after a panic");
 }

@@ -65,8 +65,9 @@ pub(super) struct Resources {
     /// The results of closed surfaces, for the layers that wait on them. `None` is a blank one.
     pictures: Vec<Option<Picture>>,
     meshing_time: Option<Duration>,
-    /// When the frame first lacked a mesh.
+    /// When the frame first lacked a mesh, and how many it has lacked while it watched the time.
     meshing_since: Option<Instant>,
+    meshes_lacked: usize,
     /// A surface that holds more pixels of pictures than this is drawn so far, to free them.
     most_held_pixels: u64,
 }
@@ -97,14 +98,15 @@ impl Resources {
             pictures: Vec::new(),
             meshing_time: None,
             meshing_since: None,
+            meshes_lacked: 0,
             most_held_pixels: 0,
         }
     }
 
     pub fn begin(&mut self, budgets: &Budgets) {
         self.sheets.begin(&mut self.textures);
+        self.workshop.begin(budgets, &mut self.meshes);
         self.meshes.next_frame(budgets.mesh_bytes);
-        self.workshop.begin(budgets.meshing_threads);
         self.thumbnails.next_frame(&mut self.textures, budgets.image_bytes);
         self.textures_dropped = self.textures.next_frame(budgets.image_bytes, budgets.layer_bytes);
         if self.textures_dropped {
@@ -122,14 +124,17 @@ impl Resources {
         self.stats = FrameStats { is_final: true, ..FrameStats::default() };
         // A pixel takes 4 bytes, up to 16 more while it is drawn, and some are lost to packing.
         self.most_held_pixels = budgets.layer_bytes / 32;
-        (self.meshing_time, self.meshing_since) = (budgets.meshing_time, None);
+        (self.meshing_time, self.meshing_since, self.meshes_lacked) =
+            (budgets.meshing_time, None, 0);
     }
 
-    /// Whether new meshes must wait for a later frame. Each frame makes a batch, whatever the time.
+    /// Whether a mesh that is lacking must wait for a later frame. Each frame makes a few, whatever the time.
     fn is_out_of_time(&mut self) -> bool {
+        const MESHES_A_LOOK: usize = 16;
         let Some(allowed) = self.meshing_time else { return false };
         let since = *self.meshing_since.get_or_insert_with(Instant::now);
-        if self.stats.is_final && self.stats.meshes_made > 0 && self.workshop.is_between_batches() {
+        self.meshes_lacked += 1;
+        if self.stats.is_final && self.meshes_lacked.is_multiple_of(MESHES_A_LOOK) {
             self.stats.is_final = since.elapsed() <= allowed;
         }
         !self.stats.is_final

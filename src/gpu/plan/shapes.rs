@@ -7,7 +7,7 @@ use super::layers::{Cutting, Layer, Subject};
 use super::{Context, GradientRecord, Job, Placed, Planner};
 use crate::geom::AffineExt;
 use crate::gpu::GpuError;
-use crate::gpu::meshes::{MeshForm, MeshKey, Resident, Variant};
+use crate::gpu::meshes::{MeshForm, MeshKey, Meshes, Resident, Variant};
 use crate::gpu::order::{Coat, Design, Order};
 use crate::gpu::params::{InlineClip, Params, linear, pair};
 use crate::gpu::pipelines::Program;
@@ -316,6 +316,18 @@ impl<K> Planner<'_, K> {
         }
     }
 
+    /// The mesh and its step. Once time is up, that may be a step nearby, unless it is a chunk's.
+    fn mesh_at_hand(&mut self, key: MeshKey, variant: Variant) -> Option<(Step, Resident)> {
+        let at = |meshes: &Meshes, step| {
+            Some((Step(step), meshes.find(MeshKey { step, ..key }, variant)?))
+        };
+        at(&self.frame.meshes, key.step).or_else(|| {
+            let mut nearby = [1, -1, 2, -2, 3, -3].into_iter();
+            (self.frame.is_out_of_time() && variant.chunk.is_none())
+                .then(|| nearby.find_map(|offset| at(&self.frame.meshes, key.step + offset)))?
+        })
+    }
+
     /// Draws a mesh whole if it is small, and otherwise those of its chunks that are needed.
     fn draw_chunks(
         &mut self,
@@ -341,14 +353,11 @@ impl<K> Planner<'_, K> {
                         variant: Variant,
                         space: MeshSpace,
                         cell_rows: Option<[[f32; 4]; 2]>| {
-            let resident = match planner.frame.meshes.find(key, variant) {
-                Some(resident) => resident,
-                None => {
-                    let made = planner.order_mesh((key, variant), space, request.paint, design());
-                    planner.frame.meshes.keep(key, variant, made);
-                    made
-                }
-            };
+            let (step, resident) = planner.mesh_at_hand(key, variant).unwrap_or_else(|| {
+                let made = planner.order_mesh((key, variant), space, request.paint, design());
+                planner.frame.meshes.keep(key, variant, made);
+                (step, made)
+            });
             let placed =
                 mesh_params(context.lens, relative, resident.origin, step, context.alpha, clip);
             (template.shape, template.style) = (placed.shape, placed.style);
