@@ -2,11 +2,13 @@
 
 use std::array::from_fn;
 
+use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f32x16, mask32x16, prelude::*, u32x16};
 
 use super::{
     ZoomRange,
-    lanes::{LANES, Lanes, NONE, bytes, grow, ones, reserve},
+    lanes::{LANES, Lanes, NONE, ones},
+    lines::Lines,
     packed::{Edges, Packed, Traits},
 };
 
@@ -35,7 +37,8 @@ impl Spot {
 
 pub(super) type EdgeLanes = [Lanes<f32>; 4];
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
 pub(super) struct TraitLanes {
     pub margin: Lanes<f32>,
     pub categories: Lanes<u32>,
@@ -117,11 +120,11 @@ const VACANT_EDGES: EdgeLanes = [Lanes::splat(f32::INFINITY); 4];
 /// link [`NONE`].
 #[derive(Clone, Debug, Default)]
 pub(super) struct Blocks {
-    pub edges: Vec<EdgeLanes>,
+    pub edges: Lines<EdgeLanes>,
     /// A child node in a branch, else a slot of the paint order.
-    pub links: Vec<Lanes<u32>>,
+    pub links: Lines<Lanes<u32>>,
     /// Empty unless `has_traits`.
-    pub traits: Vec<TraitLanes>,
+    pub traits: Lines<TraitLanes>,
     pub has_traits: bool,
 }
 
@@ -132,7 +135,7 @@ impl Blocks {
     }
 
     pub fn bytes(&self) -> usize {
-        bytes(&self.edges) + bytes(&self.links) + bytes(&self.traits)
+        self.edges.bytes() + self.links.bytes() + self.traits.bytes()
     }
 
     /// Removes all blocks, and makes space for `count` new ones.
@@ -141,18 +144,18 @@ impl Blocks {
         self.links.clear();
         self.traits.clear();
         self.has_traits = has_traits;
-        reserve(&mut self.edges, count);
-        reserve(&mut self.links, count);
-        reserve(&mut self.traits, if has_traits { count } else { 0 });
+        self.edges.reserve(count);
+        self.links.reserve(count);
+        self.traits.reserve(if has_traits { count } else { 0 });
     }
 
     /// Adds a vacant block.
     #[inline(always)]
     pub fn push(&mut self) -> usize {
-        grow(&mut self.edges, 1, VACANT_EDGES);
-        grow(&mut self.links, 1, Lanes::splat(NONE));
+        self.edges.push(VACANT_EDGES);
+        self.links.push(Lanes::splat(NONE));
         if self.has_traits {
-            grow(&mut self.traits, 1, TraitLanes::VACANT);
+            self.traits.push(TraitLanes::VACANT);
         }
         self.len() - 1
     }
@@ -199,7 +202,7 @@ impl Blocks {
                 .for_each(|lane| traits.set(lane, Traits::PLAIN));
             traits
         };
-        self.traits = self.links.iter().map(plain_where_taken).collect();
+        self.traits.extend(self.links.iter().map(plain_where_taken));
         self.has_traits = true;
     }
 

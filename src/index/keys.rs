@@ -1,6 +1,6 @@
 use std::{any::Any, ops::Deref};
 
-use super::lanes::{LANES, Lanes, bytes, grow};
+use super::lanes::{LANES, LINE, bytes, grow};
 
 /// The `u32` that an answer lists for each slot.
 #[derive(Clone, Copy, Debug)]
@@ -82,7 +82,7 @@ impl<K: Copy + 'static> Keys<K> {
     }
 
     fn align(&mut self) {
-        let start = self.values.as_ptr().align_offset(align_of::<Lanes<u32>>());
+        let start = self.values.as_ptr().align_offset(LINE);
         if let Some(slots) = self.values.len().checked_sub(Self::SPARE)
             && start < Self::SPARE
             && start != self.start

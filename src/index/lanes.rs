@@ -1,14 +1,18 @@
 //! Sixteen values side by side, the unit of all storage and all SIMD work.
 
+use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f32x4, f32x16, mask32x16, prelude::*, u32x16};
 
 pub(super) const LANES: usize = 16;
 /// The link of a vacant lane, and every other absent number.
 pub(super) const NONE: u32 = u32::MAX;
 
-/// One cache line.
-#[derive(Clone, Copy, Debug)]
-#[repr(align(64))]
+/// The bytes of a cache line.
+pub(super) const LINE: usize = 64;
+
+/// One cache line, where it lies in [`Lines`](super::lines::Lines).
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(transparent)]
 pub(super) struct Lanes<T>(pub [T; LANES]);
 
 impl<T: Copy> Lanes<T> {
@@ -121,11 +125,17 @@ pub(super) fn room(buffer: &mut Vec<u32>, len: usize) -> &mut [u32] {
     buffer
 }
 
-/// Reserves space for `more` values. Growing by 3%, and not twofold, bounds the bytes per box.
+/// The room to add to `len` values for `more`. Growing by 3%, and not twofold, bounds the bytes per box.
+#[inline]
+pub(super) fn growth(len: usize, more: usize) -> usize {
+    more.max(len / 32).max(len.min(64))
+}
+
+/// Reserves space for `more` values, by [`growth`].
 #[inline]
 pub(super) fn reserve<T>(values: &mut Vec<T>, more: usize) {
     if values.capacity() - values.len() < more {
-        values.reserve_exact(more.max(values.len() / 32).max(values.len().min(64)));
+        values.reserve_exact(growth(values.len(), more));
     }
 }
 

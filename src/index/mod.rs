@@ -9,6 +9,7 @@ mod entry;
 mod handle;
 mod keys;
 mod lanes;
+mod lines;
 mod node;
 mod origin;
 mod packed;

@@ -13,7 +13,7 @@ use super::{
     origin::{CHUNK, Chunk, Origin},
     packed::{Edges, Packed, Traits},
     sequence::{PAGE, Sequence},
-    tree::{CONVOY, Staged, Tree},
+    tree::{CONVOY, Form, Staged, Tree},
     upkeep::Upkeep,
 };
 use crate::{Aabb, Error};
@@ -196,10 +196,12 @@ impl Store {
         if !self.coarse.is_empty() {
             updates.iter().for_each(|(handle, _)| _ = self.coarse.remove(&handle.id));
         }
-        let is_loose = self.upkeep.wants_loose(self.tree.is_loose);
-        if is_loose != self.tree.is_loose {
-            self.load(&self.stage(), is_loose);
+        match self.upkeep.wanted_form(self.tree.form) {
+            form if form == self.tree.form => {}
+            Form::Drifting => self.tree.form = Form::Drifting,
+            form => self.load(&self.stage(), form == Form::Ordered),
         }
+        let is_loose = self.tree.is_loose();
         let mut strays = std::mem::take(&mut self.strays);
         strays.clear();
         // A few collapsed boxes do no harm where they are, and a sample shows if there are many.
@@ -246,7 +248,7 @@ impl Store {
     /// Whether a box would shrink so much that its old neighbours may not be near it.
     #[inline(always)]
     fn collapses(&self, spot: Spot, edges: Edges) -> bool {
-        !self.tree.is_loose && 2.0 * edges.span() < self.tree.blocks.edges(spot).span()
+        !self.tree.is_loose() && 2.0 * edges.span() < self.tree.blocks.edges(spot).span()
     }
 
     fn rewrite_boxes<E: Into<Entry> + Copy>(&mut self, updates: &[(Handle, E)]) {

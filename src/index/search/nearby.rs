@@ -13,6 +13,7 @@ use crate::index::{
     blocks::{Blocks, Spot},
     keys::Payload,
     lanes::{LANES, Lanes, NONE, append, append_each, iota, padded},
+    lines::Lines,
     packed::{Edges, most},
     store::Store,
 };
@@ -47,7 +48,7 @@ pub(super) struct Nearby {
     /// The entries, linked to their slots.
     blocks: Blocks,
     /// Their keys, where those are `u32`.
-    keys: Vec<Lanes<u32>>,
+    keys: Lines<Lanes<u32>>,
     /// None while there is no list.
     reach: Option<Reach>,
     served: u32,
@@ -66,7 +67,7 @@ impl Default for Nearby {
     fn default() -> Self {
         Self {
             blocks: Blocks::default(),
-            keys: Vec::new(),
+            keys: Lines::default(),
             reach: None,
             served: 0,
             last_window: Edges::EMPTY,

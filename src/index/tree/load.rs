@@ -3,7 +3,7 @@
 use fearless_simd::{Level, dispatch, prelude::*, u32x16};
 
 use super::{
-    Meta, Tree,
+    Form, Meta, Tree,
     class::{self, CLASSES, Classes},
     curve::{Curve, Cut, even_cuts},
     regroup::life_when_loaded,
@@ -63,7 +63,7 @@ impl Tree {
     /// Replaces the tree by full nodes of the slots that have a bit in `shown`, but for those that
     /// cannot show, whose bits it clears.
     pub fn load(&mut self, staged: &Staged, shown: &mut [u16], is_loose: bool) {
-        self.is_loose = is_loose;
+        self.form = if is_loose { Form::Ordered } else { Form::Tight };
         self.classes =
             if is_loose { Classes::default() } else { Classes::for_boxes(&staged.edges) };
         let (mut items, large) =
@@ -171,8 +171,10 @@ impl Tree {
             let mut child = std::mem::replace(&mut first, self.blocks.len());
             let mut done = 0;
             for cut in &cuts {
-                let branch = self
-                    .add_node(Meta { life: life_when_loaded(height), ..Meta::new(class, height) });
+                let branch = self.add_node(Meta {
+                    life: life_when_loaded(height, child),
+                    ..Meta::new(class, height)
+                });
                 for lane in 0..cut.end - done {
                     self.attach(simd, child, Spot::new(branch, lane));
                     child += 1;

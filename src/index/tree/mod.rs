@@ -58,6 +58,17 @@ fn fence_around(edges: Edges, leaf: Edges) -> Edges {
     edges.grown(most(SLACK * leaf.span(), 0.0))
 }
 
+/// How boxes are grouped into leaves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Form {
+    /// By place. A box that passes its leaf's fence finds another.
+    Tight,
+    /// As they last were by place, wherever they have gone since.
+    Drifting,
+    /// In paint order, as of the last load.
+    Ordered,
+}
+
 /// A node where a walk starts.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Start {
@@ -78,8 +89,7 @@ pub(super) struct Tree {
     /// Whether some entry was given categories, or a zoom range, that a filter could refuse.
     pub has_categories: bool,
     pub has_zoom_ranges: bool,
-    /// Whether it was loaded in paint order and not by place, and lets boxes move freely.
-    pub is_loose: bool,
+    pub form: Form,
     /// Differs after every edit.
     pub revision: u64,
     /// How many times edits have read or written a node.
@@ -112,7 +122,7 @@ impl Tree {
             len: 0,
             has_categories: false,
             has_zoom_ranges: false,
-            is_loose: false,
+            form: Form::Tight,
             revision: 0,
             touched: 0,
             placed: Vec::new(),
@@ -167,7 +177,7 @@ impl Tree {
     /// The slot and the spot of every entry.
     #[inline]
     pub fn leaf_spots(&self) -> impl Iterator<Item = (u32, Spot)> {
-        let nodes = self.meta.iter().zip(&self.blocks.links).enumerate();
+        let nodes = self.meta.iter().zip(&*self.blocks.links).enumerate();
         nodes.filter(|(_, (meta, _))| meta.height == 0).flat_map(|(leaf, (_, links))| {
             let lanes = links.0.iter().enumerate().filter(|&(_, &slot)| slot != NONE);
             lanes.map(move |(lane, &slot)| (slot, Spot::new(leaf, lane)))
@@ -182,7 +192,13 @@ impl Tree {
     /// Whether a box may be at this spot of the tree.
     #[inline]
     pub fn is_within_fence(&self, spot: Spot, edges: Edges) -> bool {
-        self.meta[spot.block()].fence.contains(edges)
+        self.is_loose() || self.meta[spot.block()].fence.contains(edges)
+    }
+
+    /// Whether boxes stay in their leaves however far they move.
+    #[inline(always)]
+    pub fn is_loose(&self) -> bool {
+        self.form != Form::Tight
     }
 
     /// Makes ready to store an entry with these traits.
@@ -212,7 +228,7 @@ impl Tree {
     pub fn rewrite(&mut self, spots: &[Spot], boxes: &[Edges]) {
         let mut len = self.dirty.len();
         self.dirty.resize(len + spots.len(), 0);
-        let blocks = self.blocks.edges.as_mut_slice();
+        let blocks = &mut *self.blocks.edges;
         let (dirty, is_dirty) = (self.dirty.as_mut_slice(), &mut self.is_dirty[..blocks.len()]);
         for (spot, edges) in spots.iter().zip(boxes) {
             for (lanes, &edge) in blocks[spot.block()].iter_mut().zip(&edges.0) {
@@ -342,7 +358,7 @@ impl Tree {
         self.note_fullness(simd, node, parent);
         let meta = &mut self.meta[node];
         (meta.parent, meta.stamp) = (parent, self.revision);
-        if meta.height == 0 && parent.block() != TOP && !self.is_loose {
+        if meta.height == 0 && parent.block() != TOP && self.form == Form::Tight {
             meta.fence = fence_around(summary.edges, summary.edges);
         }
         self.touched += 1;
@@ -390,7 +406,7 @@ impl Tree {
                 if taken >> lane & 1 == 0 {
                     entry.edges == Edges::EMPTY
                 } else if meta.height == 0 {
-                    entry.can_show() && meta.fence.contains(entry.edges)
+                    entry.can_show() && self.is_within_fence(spot, entry.edges)
                 } else {
                     let child = self.meta[link];
                     (child.parent, entry) == (spot, summary(link))

@@ -46,9 +46,15 @@ impl Deck {
     }
 }
 
-/// The life of a full node that was loaded in bulk. It is short, or most of its leaves would split first.
-pub(super) fn life_when_loaded(height: u8) -> u16 {
-    [0, 256, 150].get(usize::from(height)).copied().unwrap_or(SHORT_LIFE)
+/// The life of a full node that was loaded in bulk. It is short, or most of its leaves would split
+/// first. It differs with `seed`, or even wear would bring all nodes due in the same few frames.
+pub(super) fn life_when_loaded(height: u8, seed: usize) -> u16 {
+    let share = (seed as u32).wrapping_mul(0x9e37_79b9) >> 24;
+    match height {
+        1 => 256,
+        2 => 150 + 4 * share as u16,
+        _ => SHORT_LIFE,
+    }
 }
 
 impl Tree {
