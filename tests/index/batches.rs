@@ -97,3 +97,30 @@ fn threads_agree_while_one_of_them_tightens_the_tree() {
     });
     assert!(!scans(&model));
 }
+
+#[test]
+fn small_batches_of_far_moves_loosen_the_tree_where_it_stands_and_every_edit_is_still_right() {
+    let (mut rng, mut view) = (Rng::with_seed(53), IndexView::new());
+    let mut model = Model::new((0..LEN).map(|_| small(&mut rng)));
+    let visits = |model: &Model| {
+        let mut view = IndexView::new();
+        model.assert_exact(Aabb::new(0.0, 0.0, 40.0, 40.0), &mut view);
+        view.nodes_visited()
+    };
+    let tight = visits(&model);
+    for frame in 0..12 {
+        let updates: Vec<_> =
+            (0..LEN / 50).map(|_| (rng.usize(..LEN / 2), small(&mut rng))).collect();
+        model.update_many(updates);
+        if frame == 3 {
+            assert!(visits(&model) > 2 * tight && !scans(&model));
+        }
+        (0..20).for_each(|_| model.edit(&mut rng, LEN, any_entry));
+        model.assert_exact(any_window(&mut rng), &mut view);
+        assert_eq!(model.index.validate(), Ok(()));
+    }
+    model.index.root();
+    model.update(0, small(&mut rng));
+    model.assert_consistent();
+    assert!(!scans(&model));
+}

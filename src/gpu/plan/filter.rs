@@ -387,7 +387,7 @@ impl FilterPlan {
                     own,
                 ))
             }
-            (FilterOp::Blend(.., mix), Some(_), Some(_)) if *mix != Mix::Normal => make(
+            (FilterOp::Blend(.., mix), ..) if *mix != Mix::Normal => make(
                 PictureOp::Blend,
                 [a, b],
                 [1.0, 0.0],
@@ -399,9 +399,11 @@ impl FilterPlan {
                 } else {
                     Compose::SrcOver
                 });
+                // An input may be missing or blank by what was culled. So the other is never just
+                // passed on, which would skip the rounding of this pass.
                 match (a, b) {
-                    (Some(a), None) => Ok((factors[0] > 0.0).then_some(*a)),
-                    (None, Some(b)) => Ok((factors[2] > 0.0).then_some(*b)),
+                    (Some(_), None) if factors[0] == 0.0 => Ok(None),
+                    (None, Some(_)) if factors[2] == 0.0 => Ok(None),
                     _ => make(PictureOp::Composite, [a, b], [0.0; 2], &[factors]),
                 }
             }
