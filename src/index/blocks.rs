@@ -94,6 +94,21 @@ fn halve<S: Simd>(a: f32x16<S>, b: f32x16<S>) -> f32x16<S> {
     even.min(odd)
 }
 
+/// Four values of each edge, whose least is that of the block.
+#[inline(always)]
+fn quarter<S: Simd>(simd: S, block: &EdgeLanes) -> f32x16<S> {
+    let [a, b, c, d] = load_edges(simd, block);
+    halve(halve(a, b), halve(c, d))
+}
+
+/// The merge of each block's boxes.
+#[inline(always)]
+pub(super) fn merge_each<S: Simd>(simd: S, [a, b, c, d]: [&EdgeLanes; 4]) -> [Edges; 4] {
+    let first = halve(quarter(simd, a), quarter(simd, b));
+    let all = halve(first, halve(quarter(simd, c), quarter(simd, d))).to_array();
+    from_fn(|block| Edges(from_fn(|edge| all[4 * block + edge])))
+}
+
 /// [`Blocks`] for reading. A loop that writes elsewhere can keep these in registers.
 #[derive(Clone, Copy)]
 pub(super) struct Slices<'a> {
@@ -231,7 +246,7 @@ impl Blocks {
 
     #[inline(always)]
     pub fn get(&self, spot: Spot) -> Packed {
-        let traits = self.traits.get(spot.block());
+        let traits = self.has_traits.then(|| &self.traits[spot.block()]);
         Packed {
             edges: self.edges(spot),
             traits: traits.map_or(Traits::PLAIN, |traits| traits.get(spot.lane())),
@@ -244,8 +259,8 @@ impl Blocks {
         for (lanes, edge) in self.edges[spot.block()].iter_mut().zip(entry.edges.0) {
             lanes.0[spot.lane()] = edge;
         }
-        if let Some(traits) = self.traits.get_mut(spot.block()) {
-            traits.set(spot.lane(), entry.traits);
+        if self.has_traits {
+            self.traits[spot.block()].set(spot.lane(), entry.traits);
         }
     }
 
@@ -268,14 +283,13 @@ impl Blocks {
     /// The merge of a block's entries.
     #[inline(always)]
     pub fn summary<S: Simd>(&self, simd: S, block: usize) -> Packed {
-        // Each step halves the lanes of two vectors and joins them.
-        let [a, b, c, d] = load_edges(simd, &self.edges[block]);
-        let all = halve(halve(a, b), halve(c, d));
+        let all = quarter(simd, &self.edges[block]);
         let all = halve(all, all);
         let edges = Edges(halve(all, all).split().0.split().0.to_array());
-        let Some(lanes) = self.traits.get(block) else {
+        if !self.has_traits {
             return Packed { edges, traits: Traits::PLAIN };
-        };
+        }
+        let lanes = &self.traits[block];
         let traits = Traits {
             margin: lanes.margin.load::<S, f32x16<S>>(simd).reduce_max(),
             categories: lanes.categories.0.iter().fold(0, |all, bits| all | bits),

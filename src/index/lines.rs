@@ -13,9 +13,8 @@ use super::lanes::{LANES, LINE, bytes, growth};
 #[derive(Debug)]
 pub(super) struct Lines<T> {
     words: Vec<u32>,
-    /// The words before the first item, and the number of items.
+    /// The words before the first item.
     start: usize,
-    len: usize,
     item: PhantomData<T>,
 }
 
@@ -28,20 +27,19 @@ impl<T: Pod> Lines<T> {
 
     pub fn clear(&mut self) {
         self.words.truncate(self.start);
-        self.len = 0;
     }
 
     /// Reserves space for `more` items.
     #[inline(always)]
     pub fn reserve(&mut self, more: usize) {
         if self.words.capacity() - self.words.len() < more * Self::WORDS {
-            self.grow(growth(self.len, more));
+            self.grow(growth(self.len(), more));
         }
     }
 
     #[cold]
     fn grow(&mut self, more: usize) {
-        let used = self.len * Self::WORDS;
+        let used = self.words.len() - self.start;
         self.words.reserve_exact(LANES - self.start + more * Self::WORDS);
         let start = self.words.as_ptr().align_offset(LINE) % LANES;
         if start != self.start {
@@ -56,13 +54,12 @@ impl<T: Pod> Lines<T> {
     pub fn push(&mut self, item: T) {
         self.reserve(1);
         self.words.extend_from_slice(bytemuck::cast_slice(&[item]));
-        self.len += 1;
     }
 }
 
 impl<T> Default for Lines<T> {
     fn default() -> Self {
-        Self { words: Vec::new(), start: 0, len: 0, item: PhantomData }
+        Self { words: Vec::new(), start: 0, item: PhantomData }
     }
 }
 
@@ -82,19 +79,24 @@ impl<T: Pod> Extend<T> for Lines<T> {
     }
 }
 
+// The bounds are written so that the compiler sees that no check can fail.
 impl<T: Pod> Deref for Lines<T> {
     type Target = [T];
 
     #[inline(always)]
     fn deref(&self) -> &[T] {
-        bytemuck::cast_slice(&self.words[self.start..][..self.len * Self::WORDS])
+        let words = &self.words[self.start.min(self.words.len())..];
+        bytemuck::cast_slice(&words[..words.len() / Self::WORDS * Self::WORDS])
     }
 }
 
 impl<T: Pod> DerefMut for Lines<T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
-        bytemuck::cast_slice_mut(&mut self.words[self.start..][..self.len * Self::WORDS])
+        let start = self.start.min(self.words.len());
+        let words = &mut self.words[start..];
+        let whole = words.len() / Self::WORDS * Self::WORDS;
+        bytemuck::cast_slice_mut(&mut words[..whole])
     }
 }
 

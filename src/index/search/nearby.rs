@@ -51,6 +51,7 @@ pub(super) struct Nearby {
     keys: Lines<Lanes<u32>>,
     /// None while there is no list.
     reach: Option<Reach>,
+    len: usize,
     served: u32,
     last_window: Edges,
     /// A running mean of how many entries queries found.
@@ -69,6 +70,7 @@ impl Default for Nearby {
             blocks: Blocks::default(),
             keys: Lines::default(),
             reach: None,
+            len: 0,
             served: 0,
             last_window: Edges::EMPTY,
             found: 0,
@@ -109,7 +111,7 @@ impl Nearby {
                     .filter()
                     .zip(reach.filter.as_ref())
                     .is_none_or(|(new, old)| old.covers(new))
-                && self.blocks.len() * LANES <= 2 * affordable(self.found)
+                && self.len <= 2 * affordable(self.found)
         })
     }
 
@@ -188,7 +190,7 @@ impl Nearby {
         if let Some(keys) = keys {
             self.keys.extend(self.blocks.links.iter().map(|slots| Lanes(keys.of_each(slots.0))));
         }
-        (self.reach, self.served) = (Some(reach), 0);
+        (self.reach, self.len, self.served) = (Some(reach), spots.len(), 0);
     }
 
     /// Writes the payloads of the entries that pass, and gives their count.

@@ -10,6 +10,8 @@ mod load;
 mod regroup;
 mod tile;
 
+use std::array::from_fn;
+
 use fearless_simd::{Level, dispatch, prelude::*, u32x16};
 pub(super) use {insert::CONVOY, load::Staged};
 
@@ -18,7 +20,7 @@ use self::{
     regroup::{Deck, SHORT_LIFE},
 };
 use super::{
-    blocks::{Blocks, Spot, all_at_least},
+    blocks::{Blocks, EdgeLanes, Spot, all_at_least, merge_each},
     lanes::{LANES, NONE, bytes, grow, ones, reserve},
     packed::{Edges, Packed, Traits, most},
 };
@@ -56,6 +58,23 @@ impl Meta {
 #[inline(always)]
 fn fence_around(edges: Edges, leaf: Edges) -> Edges {
     edges.grown(most(SLACK * leaf.span(), 0.0))
+}
+
+/// Writes a box and lists its node as dirty, after the first `len`. Gives the new length. This is
+/// [`Tree::touch`] without its branch, which in a batch would be a toss of a coin.
+#[inline(always)]
+fn overwrite(
+    blocks: &mut [EdgeLanes],
+    spot: Spot,
+    edges: Edges,
+    (dirty, is_dirty): (&mut [u32], &mut [bool]),
+    len: usize,
+) -> usize {
+    for (lanes, edge) in blocks[spot.block()].iter_mut().zip(edges.0) {
+        lanes.0[spot.lane()] = edge;
+    }
+    dirty[len] = spot.block() as u32;
+    len + usize::from(!std::mem::replace(&mut is_dirty[spot.block()], true))
 }
 
 /// How boxes are grouped into leaves.
@@ -230,13 +249,8 @@ impl Tree {
         self.dirty.resize(len + spots.len(), 0);
         let blocks = &mut *self.blocks.edges;
         let (dirty, is_dirty) = (self.dirty.as_mut_slice(), &mut self.is_dirty[..blocks.len()]);
-        for (spot, edges) in spots.iter().zip(boxes) {
-            for (lanes, &edge) in blocks[spot.block()].iter_mut().zip(&edges.0) {
-                lanes.0[spot.lane()] = edge;
-            }
-            // This is `touch` without its branch, which here would be a toss of a coin.
-            dirty[len] = spot.block() as u32;
-            len += usize::from(!std::mem::replace(&mut is_dirty[spot.block()], true));
+        for (&spot, &edges) in spots.iter().zip(boxes) {
+            len = overwrite(blocks, spot, edges, (dirty, is_dirty), len);
         }
         self.dirty.truncate(len);
     }
@@ -290,7 +304,7 @@ impl Tree {
     pub fn settle(&mut self) {
         dispatch!(Level::new(), simd => {
             // First in, first out, so that a parent is refitted once, after its children.
-            let mut next = 0;
+            let mut next = self.refit_plain_leaves(simd);
             while let Some(&node) = self.dirty.get(next) {
                 self.refit(simd, node as usize);
                 next += 1;
@@ -299,6 +313,38 @@ impl Tree {
         self.touched += self.dirty.len() as u64;
         self.dirty.clear();
         self.revision = self.revision.wrapping_add(1);
+    }
+
+    /// A tight loop for what a batch leaves: it refits the first dirty nodes, four at a time, while
+    /// they are leaves of bare boxes that keep their places. Gives how many it did.
+    #[inline(always)]
+    fn refit_plain_leaves<S: Simd>(&mut self, simd: S) -> usize {
+        let (count, mut done) = (self.dirty.len(), 0);
+        if self.blocks.has_traits || count < LANES {
+            return 0;
+        }
+        self.dirty.resize(2 * count, 0);
+        let (blocks, meta) = (&mut *self.blocks.edges, self.meta.as_mut_slice());
+        let (dirty, is_dirty, mut len) =
+            (self.dirty.as_mut_slice(), self.is_dirty.as_mut_slice(), count);
+        while done + 4 <= count {
+            let nodes: [usize; 4] = from_fn(|nth| dirty[done + nth] as usize);
+            let summaries = merge_each(simd, from_fn(|nth| &blocks[nodes[nth]]));
+            let is_plain = |nth: usize| {
+                let meta = &meta[nodes[nth]];
+                (meta.height == 0) & (meta.parent != Spot::NOWHERE) & !summaries[nth].is_empty()
+            };
+            if !(0..4).fold(true, |all, nth| all & is_plain(nth)) {
+                break;
+            }
+            for (node, summary) in nodes.into_iter().zip(summaries) {
+                (is_dirty[node], meta[node].stamp) = (false, self.revision);
+                len = overwrite(blocks, meta[node].parent, summary, (dirty, is_dirty), len);
+            }
+            done += 4;
+        }
+        self.dirty.truncate(len);
+        done
     }
 
     #[inline(always)]
