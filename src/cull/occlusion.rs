@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::coverage::Coverage;
 use super::{Frame, LeafRef, Op, Record, Thumbnail, span};
 use crate::geom::AffineExt;
+use crate::outline::{Cut, Cutter};
 use crate::scene::{Node, Stored};
 use crate::{Aabb, Content, Geometry, Obb, Scene};
 
@@ -26,6 +27,9 @@ const LARGE_OCCLUDER: f64 = 0.125;
 const MESH_INSET: f64 = 0.75;
 /// An upright edge that falls on a pixel's own, but for rounding, covers that pixel.
 const EXACT_INSET: f64 = -1e-6;
+/// Other outlines hide only by filling the window, and are tried only in a list of up to so many
+/// leaves, which is a close-up.
+const CLOSE_UP: usize = 256;
 /// Under more clips than this, leaves hide nothing.
 const MOST_CLIPS: usize = 8;
 
@@ -41,11 +45,12 @@ pub(super) struct Occlusion {
     /// How many open layers make their opaque leaves translucent, or cut them in unknown ways.
     bars: usize,
     patience: u32,
+    cutter: Cutter,
 }
 
 impl Occlusion {
     pub fn cull<K>(&mut self, scene: &Scene<K>, record: &mut Record, window: Aabb) {
-        if record.largest_opaque < SMALLEST_OCCLUDER {
+        if record.largest_opaque < SMALLEST_OCCLUDER && !is_close_up(record) {
             return;
         }
         self.hidden.reset(window);
@@ -122,6 +127,7 @@ impl Occlusion {
     }
 
     fn leaves<K>(&mut self, scene: &Scene<K>, record: &mut Record, at: usize, frame: u32) {
+        let tries_outlines = self.bars == 0 && is_close_up(record);
         let Op::Leaves { leaves: run, .. } = &mut record.ops[at] else { return };
         let frame = &record.frames[frame as usize];
         let (scale, large) =
@@ -154,7 +160,7 @@ impl Occlusion {
             let least =
                 if self.patience > 0 { SMALLEST_OCCLUDER } else { large.max(SMALLEST_OCCLUDER) };
             let tests = self.patience > 0 && !self.hidden.is_empty();
-            if !tests && largest < least {
+            if !tests && largest < least && !tries_outlines {
                 break;
             }
             unseen -= 1;
@@ -177,6 +183,10 @@ impl Occlusion {
                 record.occluders.push(Obb::new(geometry.bounds(), to_pixels));
                 self.patience =
                     if side >= large { MOST_PATIENCE } else { self.patience + REWARD / 8 };
+            } else if tries_outlines && fills_window(node, frame, &mut self.cutter) {
+                self.occlude(&Geometry::Rect(frame.window), Affine::IDENTITY);
+                record.occluders.push(frame.window.into());
+                (is_settled, self.patience) = (is_all_hidden(&self.hidden), MOST_PATIENCE);
             }
         }
         let dropped = kept - unseen;
@@ -226,6 +236,36 @@ fn opaque_part<K>(
             side,
         )
     })
+}
+
+fn is_close_up(record: &Record) -> bool {
+    (2..=CLOSE_UP).contains(&record.leaves.len())
+}
+
+/// Whether a leaf is an opaque path or star with all of the frame's window well inside its fill.
+fn fills_window<K>(node: &Node<K>, frame: &Frame, cutter: &mut Cutter) -> bool {
+    /// How closely the outline is followed, in pixels.
+    const TOLERANCE: f64 = 0.25;
+    let Content::Shape(shape) = node.stored.content() else { return false };
+    let (geometry, to_pixels) = (shape.geometry(), frame.to_pixels * shape.placement());
+    let is_candidate = shape.has_opaque_fill()
+        && matches!(geometry, Geometry::Path(_) | Geometry::Star(_))
+        && shape.effects().is_empty()
+        && shape.painted_quickly().bounds.transform(to_pixels).contains(frame.window)
+        && to_pixels.keeps_angles();
+    let Some(inverse) = is_candidate.then(|| to_pixels.invert()).flatten() else { return false };
+    // Far corners have lost digits, and the edges between them with them.
+    let far =
+        geometry.bounds().transform(to_pixels).include(to_pixels * Point::ZERO).size().max_side();
+    let margin = MESH_INSET + 2.0 * TOLERANCE + far * 8.0 * f64::EPSILON;
+    let window = frame.window.expand(margin).transform(inverse);
+    let (origin, pixel) = (window.center(), inverse.max_scale());
+    let window = window.translate(-origin.to_vec2());
+    let cut = Cut { origin, ..Cut::new(window.expand(4.0 * pixel), TOLERANCE * pixel) };
+    let polygons = cutter.fill(geometry, &cut);
+    margin < 2.0
+        && !polygons.edges().any(|(a, b)| Obb::of_line(a, b).touches(window))
+        && polygons.contains(Point::ZERO, shape.rule())
 }
 
 fn solid(geometry: &Geometry, to_pixels: Affine) -> Option<Solid> {

@@ -34,6 +34,13 @@ impl Obb {
         Self::new(local, Affine::rotate_about(radians, local.center()))
     }
 
+    /// The line from `a` to `b`, as a box of no height.
+    #[inline]
+    pub(crate) fn of_line(a: Point, b: Point) -> Self {
+        let along = Affine::new([b.x - a.x, b.y - a.y, a.y - b.y, b.x - a.x, a.x, a.y]);
+        Self::new(Aabb::new(0.0, 0.0, 1.0, 0.0), along)
+    }
+
     /// The transformed corners, in the order of [`Aabb::corners`].
     #[inline]
     pub fn corners(&self) -> [Point; 4] {

@@ -47,6 +47,7 @@ pub(super) enum PictureOp {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Program {
     Plain,
+    Chunk,
     Cut,
     Painted(PaintKind),
     Solid,
@@ -61,7 +62,7 @@ impl Program {
     fn mesh_rows(self) -> Option<usize> {
         match self {
             Self::Plain => Some(3),
-            Self::Cut => Some(7),
+            Self::Chunk | Self::Cut => Some(7),
             Self::Painted(kind) => Some(if kind.is_gradient() { 7 } else { 9 }),
             _ => None,
         }
@@ -71,6 +72,7 @@ impl Program {
         let quad = |fragment| ["quad_vertex", fragment];
         match self {
             Self::Plain => ["plain_vertex", "plain_fragment"],
+            Self::Chunk => ["chunk_vertex", "chunk_fragment"],
             Self::Cut => ["cut_vertex", "cut_fragment"],
             Self::Painted(kind) => [
                 if kind.is_gradient() { "gradient_vertex" } else { "image_vertex" },

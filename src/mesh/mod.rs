@@ -330,6 +330,10 @@ pub fn dot(center: Point, side: f64, color: Rgba8, mesh: &mut Mesh) {
 fn strip(ribs: &[Rib], vertex: impl Fn(&Rib, usize) -> Vertex, mesh: &mut Mesh) {
     let mut ends: [Option<u32>; 2] = [None; 2];
     for rib in ribs {
+        if rib.is_break() {
+            ends = [None; 2];
+            continue;
+        }
         for side in 0..2 {
             let vertex = vertex(rib, side);
             if ends[side].is_some_and(|end| mesh.vertices[end as usize] == vertex) {

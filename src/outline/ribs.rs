@@ -25,6 +25,12 @@ impl Rib {
         Self { center, overhang: Vec2::ZERO, sides: [side, -side] }
     }
 
+    /// Whether it has no width, so that nothing lies between the ribs before and after it.
+    #[inline]
+    pub fn is_break(&self) -> bool {
+        self.sides == [Vec2::ZERO; 2] && self.overhang == Vec2::ZERO
+    }
+
     #[inline]
     pub fn ends(&self, half_width: f64) -> [Point; 2] {
         self.sides.map(|side| self.center + (self.overhang + side) * half_width)

@@ -67,10 +67,7 @@ impl Region {
         } else if self.is_box {
             return self.bounds.contains(bounds).then_some(true);
         }
-        let mut crosses = |a: Point, b: Point| {
-            let along = Affine::new([b.x - a.x, b.y - a.y, a.y - b.y, b.x - a.x, a.x, a.y]);
-            Obb::new(Aabb::new(0.0, 0.0, 1.0, 0.0), along).touches(bounds)
-        };
+        let mut crosses = |a: Point, b: Point| Obb::of_line(a, b).touches(bounds);
         (!self.figure.any_edge(bounds, &mut crosses)).then(|| self.figure.holds(bounds.min, 0.0))
     }
 

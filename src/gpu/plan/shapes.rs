@@ -363,7 +363,11 @@ impl<K> Planner<'_, K> {
             (template.shape, template.style) = (placed.shape, placed.style);
             template.set(5, cell_rows.unwrap_or_default());
             let program = image.map(|image| image.0).or(resident.gradient).map_or(
-                if clip.is_some() || cell_rows.is_some() { Program::Cut } else { Program::Plain },
+                match (clip, cell_rows) {
+                    (Some(_), _) => Program::Cut,
+                    (None, Some(_)) => Program::Chunk,
+                    (None, None) => Program::Plain,
+                },
                 Program::Painted,
             );
             if resident.piece.count > 0 {
