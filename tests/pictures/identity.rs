@@ -1,7 +1,7 @@
 //! Culling never costs a pixel.
 
-use cull2d::kurbo::Affine;
-use cull2d::peniko::Color;
+use cull2d::kurbo::{Affine, BezPath, Point};
+use cull2d::peniko::{Color, Fill};
 use cull2d::{Aabb, Camera, Content, CullMode, Shape, View};
 
 use crate::random::Random;
@@ -139,4 +139,33 @@ fn a_filter_gives_the_same_of_content_that_is_blank_culled_or_not_yet_meshed() {
         assert_same(&cold, &warm, "cold and warm");
         assert_same(&cold, &unculled, "culled and not");
     }
+}
+
+#[test]
+fn close_ups_of_stacked_paths_drop_those_under_one_that_fills_the_view_and_look_the_same() {
+    let (mut gpu, mut hidden) = (gpu(), 0);
+    for seed in 0..cases(12) {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let mut point = || Point::new(rng.f64() * 100.0, rng.f64() * 100.0);
+        let scene = scene_of((0..12).map(|nth| {
+            let mut outline = BezPath::new();
+            outline.move_to(point());
+            for _ in 0..4 {
+                outline.curve_to(point(), point(), point());
+                outline.line_to(point());
+            }
+            let rule = if nth % 2 == 0 { Fill::NonZero } else { Fill::EvenOdd };
+            Shape::new(outline).fill_rule(rule).fill(Color::from_rgb8(20 * nth, 255 - 20 * nth, 0))
+        }));
+        for shot in 0..8 {
+            let (center, mut view) = (point().midpoint((50.0, 50.0).into()), View::new());
+            let (zoom, rotation) = (4_f64.powi(1 + shot / 2), f64::from(shot % 2) * center.x);
+            let camera = Camera { center, zoom, rotation, size: [48, 32] };
+            let culled = gpu.picture(&scene, &camera, &mut view).unwrap();
+            let unculled = draw(&mut gpu, &scene, &camera, CullMode::Viewport);
+            assert_same(&culled, &unculled, &format!("paths {seed} shot {shot}"));
+            hidden += view.latest(&scene).unwrap().stats().occlusion;
+        }
+    }
+    assert!(hidden > 20 * cases(12), "{hidden}");
 }

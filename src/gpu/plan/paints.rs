@@ -17,6 +17,20 @@ use crate::{Aabb, Effect, Shadow, Shape};
 
 /// A shadow is at least this soft, in pixels, which antialiases it within the margin of its box.
 const SHARPEST_SHADOW: f64 = 0.3;
+/// The fewest pixels that are worth leaving out of a shadow.
+const SMALLEST_HOLE: f64 = 256.0;
+
+/// The parts of a window above, below and beside a hole.
+fn around(Aabb { min, max }: Aabb, window: Aabb) -> [Aabb; 4] {
+    const FAR: f64 = f64::INFINITY;
+    [
+        [-FAR, -FAR, FAR, min.y],
+        [-FAR, min.y, min.x, max.y],
+        [max.x, min.y, FAR, max.y],
+        [-FAR, max.y, FAR, FAR],
+    ]
+    .map(|part| window.intersection(part.into()))
+}
 
 /// A blurred round rectangle.
 pub(super) struct SoftBox {
@@ -135,6 +149,12 @@ impl<K> Planner<'_, K> {
         to_pixels: Affine,
         context: &Context,
     ) {
+        // The shape's own fill hides the middle, where a shadow's pixels would be most and dear.
+        let hole = (shape.geometry().round_rect_parts())
+            .map(|(fill, radius)| {
+                fill.expand(-0.3 * radius).transform(to_pixels).expand(-2.0).round_out()
+            })
+            .filter(|hole| to_pixels.keeps_axes() && hole.area() >= SMALLEST_HOLE);
         for effect in shape.effects() {
             let Effect::DropShadow(Shadow { offset, sigma, spread, color, .. }) = *effect else {
                 continue;
@@ -142,7 +162,13 @@ impl<K> Planner<'_, K> {
             let rect = rect.translate(offset).expand(spread);
             // As in CSS, a sharp corner stays sharp under a spread.
             let radius = if radius > 0.0 { radius + spread } else { 0.0 };
-            self.soft_box(&SoftBox { rect, radius, sigma, color }, to_pixels, context);
+            let soft = SoftBox { rect, radius, sigma, color };
+            match hole {
+                Some(hole) => around(hole, context.window).into_iter().for_each(|window| {
+                    self.soft_box(&soft, to_pixels, &Context { window, ..*context })
+                }),
+                None => self.soft_box(&soft, to_pixels, context),
+            }
         }
     }
 
