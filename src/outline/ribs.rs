@@ -26,6 +26,7 @@ impl Rib {
     }
 
     /// Whether it has no width, so that nothing lies between the ribs before and after it.
+    #[cfg(feature = "mesh")]
     #[inline]
     pub fn is_break(&self) -> bool {
         self.sides == [Vec2::ZERO; 2] && self.overhang == Vec2::ZERO
