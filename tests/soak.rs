@@ -130,7 +130,7 @@ fn a_soak_of_edits_and_camera_moves_stays_flat_and_matches_a_fresh_start() {
         if frame % (frames / SAMPLES) == 0 {
             let Stretch { heap, device, resident } = std::mem::take(&mut stretch);
             println!("to frame {frame}: heap {heap}, device {device}, resident {resident}");
-            samples.push([heap.mean(), device.mean()]);
+            samples.push([heap.peak, heap.mean(), device.mean()]);
             let (mut fresh, mut gpu) = (Scene::new(), gpu());
             let root = fresh.root();
             copy_children(&random.scene, random.scene.root(), &mut fresh, root);
@@ -146,11 +146,11 @@ fn a_soak_of_edits_and_camera_moves_stays_flat_and_matches_a_fresh_start() {
     println!(
         "frame {frame} held the most bytes of layers: {held}, and {needed} in a fresh renderer"
     );
-    // Peaks follow the rare frame that needs much. What is never given back raises the means.
+    // The device's peak follows the rare frame that needs much. What is never given back raises its mean.
     let (early, late) = samples.split_at(samples.len() / 2);
-    for kind in 0..2 {
+    for kind in 0..3 {
         let [early, late] =
-            [early, late].map(|half| half.iter().map(|means| means[kind]).max().unwrap());
+            [early, late].map(|half| half.iter().map(|sample| sample[kind]).max().unwrap());
         assert!(late <= early + early / 4 + BUDGET, "{samples:?}");
     }
 }

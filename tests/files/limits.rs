@@ -5,7 +5,12 @@
 use crate::support::*;
 
 fn capped(folder: &Folder, arguments: &[&str]) -> Ended {
-    let script = r#"ulimit -d 2500000; ulimit -t 30; exec "$0" "$@""#;
+    capped_by("-v", folder, arguments)
+}
+
+/// `memory` is the option of `ulimit` that sets the cap.
+fn capped_by(memory: &str, folder: &Folder, arguments: &[&str]) -> Ended {
+    let script = &format!(r#"ulimit {memory} 2500000; ulimit -t 30; exec "$0" "$@""#);
     folder
         .program("sh")
         .args(["-c", script, env!("CARGO_BIN_EXE_cull2d")])
@@ -135,7 +140,14 @@ fn a_trillion_dashes_are_a_faint_line() {
     let text =
         svg(r#"<path d="M-1e6 24H1e6" stroke="red" stroke-width="8" stroke-dasharray="1e-6"/>"#);
     let folder = Folder::new();
-    capped(folder.write("dashes.svg", text), &["render", "dashes.svg", "-o", "out.png"]).success();
+    // A driver's threads reserve addresses that they never use, so this cap is on data.
+    let ended = capped_by(
+        "-d",
+        folder.write("dashes.svg", text),
+        &["render", "dashes.svg", "-o", "out.png"],
+    );
+    assert_eq!(ended.error, "");
+    ended.success();
     let picture = resvg::tiny_skia::Pixmap::load_png(folder.path("out.png")).unwrap();
     assert_eq!(picture.pixel(48, 24).unwrap().alpha(), 128);
 }
