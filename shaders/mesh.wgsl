@@ -95,22 +95,9 @@ fn in_chunk(pixel: vec2f, axes: vec4f, cell: vec4f) -> f32 {
     return f32(all(floor(apply(axes, pixel) + cell.xy) == cell.zw));
 }
 
-struct Chunk {
-    @builtin(position) clip: vec4f,
-    @location(0) @interpolate(flat) color: vec4f,
-    @location(1) position: vec2f,
-    @location(2) @interpolate(flat) cell_axes: vec4f,
-    @location(3) @interpolate(flat) cell: vec4f,
-}
-
-@vertex
-fn chunk_vertex(vertex: Vertex, at: Placement, cuts: Cuts) -> Chunk {
-    let placed = place_vertex(vertex, at);
-    return Chunk(to_clip(placed.position, at.place), placed.color, placed.position, cuts.cell_axes, cuts.cell);
-}
-
+// For a chunk that no clip cuts.
 @fragment
-fn chunk_fragment(in: Chunk) -> @location(0) vec4f {
+fn chunk_fragment(in: Cut) -> @location(0) vec4f {
     return in.color * in_chunk(pixel_center(in.position), in.cell_axes, in.cell);
 }
 

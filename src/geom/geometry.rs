@@ -65,6 +65,11 @@ impl Star {
     }
 }
 
+fn bounds_of<'a>(segments: impl IntoIterator<Item = &'a Segment>, transform: Affine) -> Aabb {
+    let placed = segments.into_iter().map(|segment| segment.map(|point| transform * point));
+    placed.fold(Aabb::EMPTY, |bounds, segment| segment.grow(bounds))
+}
+
 impl Geometry {
     /// A rectangle with round corners.
     pub fn round_rect(rect: impl Into<Aabb>, radius: f64) -> Self {
@@ -108,11 +113,7 @@ impl Geometry {
             let corner = transform.pre_scale_non_uniform(radii.x, radii.y).disc_reach();
             return core.transform(transform).expand_by(corner);
         }
-        self.with_contours(|contours| {
-            contours.segments.iter().fold(Aabb::EMPTY, |bounds, segment| {
-                segment.map(|point| transform * point).grow(bounds)
-            })
-        })
+        self.with_contours(|contours| bounds_of(contours.segments, transform))
     }
 
     /// As [`Self::bounds_under`], without the contours that lie on one line.
@@ -122,10 +123,7 @@ impl Geometry {
             Self::Path(path) if path.contours().list.iter().any(|contour| contour.is_straight) => {
                 let Contours { segments, list } = path.contours();
                 let filled = list.iter().filter(|contour| !contour.is_straight);
-                (filled.flat_map(|contour| &segments[contour.segments.clone()]))
-                    .fold(Aabb::EMPTY, |bounds, segment| {
-                        segment.map(|point| transform * point).grow(bounds)
-                    })
+                bounds_of(filled.flat_map(|contour| &segments[contour.segments.clone()]), transform)
             }
             _ => self.bounds_under(transform),
         }

@@ -214,18 +214,19 @@ impl Meshes {
     /// What was last [set](Self::set_latest) for a slot, whatever its key.
     #[inline]
     pub fn latest(&self, slot: u32) -> Option<&Latest> {
+        self.entry(slot).filter(|latest| self.holds(&latest.resident))
+    }
+
+    #[inline]
+    fn entry(&self, slot: u32) -> Option<&Latest> {
         let block = self.latest.get(slot as usize / SLOTS_A_BLOCK)?.as_ref()?;
-        block[slot as usize % SLOTS_A_BLOCK].as_ref().filter(|latest| self.holds(&latest.resident))
+        block[slot as usize % SLOTS_A_BLOCK].as_ref()
     }
 
     /// Reads the entries of some slots in a loop so short that their cache misses overlap.
     #[inline]
     pub fn fetch(&self, slots: impl Iterator<Item = u32>) {
-        let is_known = |slot: usize| {
-            let block = self.latest.get(slot / SLOTS_A_BLOCK).and_then(Option::as_ref);
-            block.is_some_and(|block| block[slot % SLOTS_A_BLOCK].is_some())
-        };
-        std::hint::black_box(slots.fold(false, |sum, slot| sum ^ is_known(slot as usize)));
+        std::hint::black_box(slots.fold(false, |sum, slot| sum ^ self.entry(slot).is_some()));
     }
 
     #[inline]

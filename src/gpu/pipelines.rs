@@ -72,7 +72,7 @@ impl Program {
         let quad = |fragment| ["quad_vertex", fragment];
         match self {
             Self::Plain => ["plain_vertex", "plain_fragment"],
-            Self::Chunk => ["chunk_vertex", "chunk_fragment"],
+            Self::Chunk => ["cut_vertex", "chunk_fragment"],
             Self::Cut => ["cut_vertex", "cut_fragment"],
             Self::Painted(kind) => [
                 if kind.is_gradient() { "gradient_vertex" } else { "image_vertex" },

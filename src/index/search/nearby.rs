@@ -10,7 +10,7 @@ use fearless_simd::{Level, dispatch, f32x16, prelude::*, u32x16};
 
 use super::sieve::{Filter, Sieve};
 use crate::index::{
-    blocks::{Blocks, Slices, Spot},
+    blocks::{Blocks, Spot},
     keys::Payload,
     lanes::{LANES, Lanes, NONE, append, append_each, iota, padded},
     lines::Lines,
@@ -204,8 +204,7 @@ impl Nearby {
     ) -> usize {
         self.served = self.served.saturating_add(1);
         let payloads = if wants_keys { &self.keys } else { &self.blocks.links };
-        let Blocks { edges, traits, .. } = &self.blocks;
-        let (blocks, sieve) = (Slices { edges, links: &[], traits }, *sieve);
+        let (blocks, sieve) = (self.blocks.slices(), *sieve);
         let payloads = &payloads[..blocks.edges.len()];
         if !V::IS_PLAIN {
             let mut len = 0;
