@@ -3,11 +3,11 @@
 use std::array::from_fn;
 
 use bytemuck::{Pod, Zeroable};
-use fearless_simd::{f32x16, mask32x16, prelude::*, u32x16};
+use fearless_simd::{f32x4, f32x16, mask32x16, prelude::*, u32x16};
 
 use super::{
     ZoomRange,
-    lanes::{LANES, Lanes, NONE, ones},
+    lanes::{LANES, Lanes, NONE, mix_fours, ones},
     lines::Lines,
     packed::{Edges, Packed, Traits},
 };
@@ -87,26 +87,29 @@ pub(super) fn all_at_least<S: Simd>(
     (a.simd_ge(limits[0]) & b.simd_ge(limits[1])) & (c.simd_ge(limits[2]) & d.simd_ge(limits[3]))
 }
 
-/// The lesser of each pair of neighbours in `a`, and then in `b`.
+/// The least of each lane, over the parts of width `V` that some values have.
 #[inline(always)]
-fn halve<S: Simd>(a: f32x16<S>, b: f32x16<S>) -> f32x16<S> {
-    let (even, odd) = a.deinterleave(b);
-    even.min(odd)
+fn least_of_parts<S: Simd, V: SimdFloat<S, Element = f32>>(simd: S, values: &[f32]) -> V {
+    let (first, rest) = values.split_at(V::LEN);
+    let mut least = V::from_slice(simd, first);
+    for part in rest.chunks_exact(V::LEN) {
+        least = least.min(V::from_slice(simd, part));
+    }
+    least
 }
 
-/// Four values of each edge, whose least is that of the block.
+/// Within each four lanes, the lesser of each pair of neighbours in `a`, and then in `b`.
 #[inline(always)]
-fn quarter<S: Simd>(simd: S, block: &EdgeLanes) -> f32x16<S> {
-    let [a, b, c, d] = load_edges(simd, block);
-    halve(halve(a, b), halve(c, d))
+fn halve<S: Simd>(a: S::f32s, b: S::f32s) -> S::f32s {
+    mix_fours(a, b, [0, 2, 4, 6]).min(mix_fours(a, b, [1, 3, 5, 7]))
 }
 
-/// The merge of each block's boxes.
+/// The merge of a block's boxes.
 #[inline(always)]
-pub(super) fn merge_each<S: Simd>(simd: S, [a, b, c, d]: [&EdgeLanes; 4]) -> [Edges; 4] {
-    let first = halve(quarter(simd, a), quarter(simd, b));
-    let all = halve(first, halve(quarter(simd, c), quarter(simd, d))).to_array();
-    from_fn(|block| Edges(from_fn(|edge| all[4 * block + edge])))
+pub(super) fn merge_all<S: Simd>(simd: S, [a, b, c, d]: &EdgeLanes) -> Edges {
+    let near = halve::<S>(least_of_parts(simd, &a.0), least_of_parts(simd, &b.0));
+    let far = halve::<S>(least_of_parts(simd, &c.0), least_of_parts(simd, &d.0));
+    Edges(least_of_parts::<S, f32x4<S>>(simd, halve::<S>(near, far).as_slice()).to_array())
 }
 
 /// [`Blocks`] for reading. A loop that writes elsewhere can keep these in registers.
@@ -283,9 +286,7 @@ impl Blocks {
     /// The merge of a block's entries.
     #[inline(always)]
     pub fn summary<S: Simd>(&self, simd: S, block: usize) -> Packed {
-        let all = quarter(simd, &self.edges[block]);
-        let all = halve(all, all);
-        let edges = Edges(halve(all, all).split().0.split().0.to_array());
+        let edges = merge_all(simd, &self.edges[block]);
         if !self.has_traits {
             return Packed { edges, traits: Traits::PLAIN };
         }

@@ -1,11 +1,14 @@
 //! Sixteen values side by side, the unit of all storage and all SIMD work.
 
 use bytemuck::{Pod, Zeroable};
-use fearless_simd::{f32x4, f32x16, mask32x16, prelude::*, u32x16};
+use fearless_simd::{f32x4, f32x16, mask32x16, prelude::*, u32x8, u32x16};
 
 pub(super) const LANES: usize = 16;
 /// The link of a vacant lane, and every other absent number.
 pub(super) const NONE: u32 = u32::MAX;
+
+/// How far past the last value scratch space is written: to the end of a run of the sorting network.
+pub(super) const OVERHANG: usize = 8 * LANES;
 
 /// The bytes of a cache line.
 pub(super) const LINE: usize = 64;
@@ -55,28 +58,96 @@ pub(super) fn append<S: Simd>(
     len + bits.count_ones() as usize
 }
 
-/// [`append`]s what `choose` gives for each number below `count`, four to a bounds check.
+/// Writes `first` plus the position of each set bit at `out[len..]`, and gives the new length. Sixteen
+/// values must fit there.
 #[inline(always)]
-pub(super) fn append_each<S: Simd>(
+pub(super) fn append_ones<S: Simd>(
+    simd: S,
+    out: &mut [u32],
+    len: usize,
+    first: u32,
+    bits: u16,
+) -> usize {
+    #[repr(align(64))]
+    struct Positions([[u32; 8]; 256]);
+    static POSITIONS: Positions = {
+        let (mut table, mut nth) = ([[0; 8]; 256], 0);
+        while nth < 8 * 256 {
+            let (byte, bit) = (nth / 8, nth % 8);
+            table[byte][(byte % (1 << bit)).count_ones() as usize] = bit as u32;
+            nth += 1;
+        }
+        Positions(table)
+    };
+    if S::u32s::LEN >= LANES {
+        return append(out, len, iota(simd) + first, mask32x16::from_bitmask(simd, bits.into()));
+    }
+    // Narrower levels compress by a table anyway, and this one saves them the shuffle.
+    let (start, [low, high]) = (len as u32 as usize, bits.to_le_bytes().map(usize::from));
+    let (out, middle) = (&mut out[start..start + LANES], low.count_ones() as usize);
+    (u32x8::load_array_ref(simd, &POSITIONS.0[low]) + first).store_slice(&mut out[..8]);
+    (u32x8::load_array_ref(simd, &POSITIONS.0[high]) + first + 8)
+        .store_slice(&mut out[middle..middle + 8]);
+    len + bits.count_ones() as usize
+}
+
+/// As [`append`], for two values from each lane, side by side. `len` counts pairs.
+#[inline(always)]
+pub(super) fn append_pairs<S: Simd>(
+    out: &mut [u32],
+    len: usize,
+    [firsts, seconds]: [u32x16<S>; 2],
+    chosen: mask32x16<S>,
+) {
+    let (low, high) = firsts.compress(chosen).interleave(seconds.compress(chosen));
+    let out = &mut out[2 * len..][..2 * LANES];
+    low.store_slice(&mut out[..LANES]);
+    high.store_slice(&mut out[LANES..]);
+}
+
+/// Has `write` append up to sixteen values for each number below `count`, four to a bounds check. It
+/// takes the number, a slice and a length, and gives the new length.
+#[inline(always)]
+pub(super) fn append_each(
     out: &mut [u32],
     mut len: usize,
     count: usize,
-    choose: impl Fn(usize) -> (u32x16<S>, mask32x16<S>),
+    mut write: impl FnMut(usize, &mut [u32], usize) -> usize,
 ) -> usize {
     for group in 0..count / 4 {
-        let first = 4 * group;
-        let (d, a, b, c) = (choose(first + 3), choose(first), choose(first + 1), choose(first + 2));
-        let out = &mut out[len..][..4 * LANES];
-        let mut added = append(out, 0, a.0, a.1);
-        added = append(out, added, b.0, b.1);
-        added = append(out, added, c.0, c.1);
-        len += append(out, added, d.0, d.1);
+        let (first, out) = (4 * group, &mut out[len..][..4 * LANES]);
+        let mut added = write(first, out, 0);
+        added = write(first + 1, out, added);
+        added = write(first + 2, out, added);
+        len += write(first + 3, out, added);
     }
     for nth in count / 4 * 4..count {
-        let (values, chosen) = choose(nth);
-        len = append(out, len, values, chosen);
+        len = write(nth, out, len);
     }
     len
+}
+
+/// Unrolled, so that more of the cache misses in `map` are under way at once.
+#[inline(always)]
+pub(super) fn map_in_place(values: &mut [u32], map: impl Fn(u32) -> u32) {
+    let (groups, rest) = values.as_chunks_mut::<8>();
+    groups.iter_mut().for_each(|group| group.iter_mut().for_each(|value| *value = map(*value)));
+    rest.iter_mut().for_each(|value| *value = map(*value));
+}
+
+/// Visits the slots from four places in turn. Neighbours often share a word of marks, and would wait
+/// for each other.
+#[inline(always)]
+pub(super) fn for_each_spread(slots: &[u32], mut visit: impl FnMut(u32)) {
+    let quarter = slots.len() / 4;
+    let [a, b, c, d] = [0, 1, 2, 3].map(|nth| &slots[nth * quarter..][..quarter]);
+    for (((&a, &b), &c), &d) in a.iter().zip(b).zip(c).zip(d) {
+        visit(a);
+        visit(b);
+        visit(c);
+        visit(d);
+    }
+    slots[4 * quarter..].iter().copied().for_each(visit);
 }
 
 /// The values in groups of sixteen, the last filled up with `padding`.
@@ -95,20 +166,41 @@ pub(super) fn padded<T: Copy>(values: &[T], padding: T) -> impl Iterator<Item = 
     )
 }
 
+/// Fills each four lanes from the same four of `a`, numbered 0 to 3, and of `b`, numbered 4 to 7.
+/// Such shuffles are cheap at every width.
+#[inline(always)]
+pub(super) fn mix_fours<S: Simd, V: SimdFloat<S, Element = f32>>(
+    a: V,
+    b: V,
+    picks: [usize; 4],
+) -> V {
+    V::from_fn(
+        a.token(),
+        #[inline(always)]
+        |lane| [a, b][picks[lane % 4] / 4][lane / 4 * 4 + picks[lane % 4] % 4],
+    )
+}
+
 /// Turns sixteen rows of four into four vectors.
 #[inline(always)]
 pub(super) fn transpose<S: Simd>(simd: S, row: impl Fn(usize) -> [f32; 4]) -> [f32x16<S>; 4] {
     #[inline(always)]
-    fn four<S: Simd>(simd: S, row: &impl Fn(usize) -> [f32; 4], first: usize) -> f32x16<S> {
-        let [a, b] = [f32x4::load_array(simd, row(first)), f32x4::load_array(simd, row(first + 1))];
+    fn every_fourth<S: Simd>(simd: S, row: &impl Fn(usize) -> [f32; 4], first: usize) -> f32x16<S> {
+        let [a, b] = [f32x4::load_array(simd, row(first)), f32x4::load_array(simd, row(first + 4))];
         let [c, d] =
-            [f32x4::load_array(simd, row(first + 2)), f32x4::load_array(simd, row(first + 3))];
+            [f32x4::load_array(simd, row(first + 8)), f32x4::load_array(simd, row(first + 12))];
         a.combine(b).combine(c.combine(d))
     }
-    let (a, b) = four(simd, &row, 0).deinterleave(four(simd, &row, 4));
-    let (c, d) = four(simd, &row, 8).deinterleave(four(simd, &row, 12));
-    let ((first, third), (second, fourth)) = (a.deinterleave(c), b.deinterleave(d));
-    [first, second, third, fourth]
+    let [a, b] = [every_fourth(simd, &row, 0), every_fourth(simd, &row, 1)];
+    let [c, d] = [every_fourth(simd, &row, 2), every_fourth(simd, &row, 3)];
+    let lows = [mix_fours(a, b, [0, 4, 1, 5]), mix_fours(c, d, [0, 4, 1, 5])];
+    let highs = [mix_fours(a, b, [2, 6, 3, 7]), mix_fours(c, d, [2, 6, 3, 7])];
+    [
+        mix_fours(lows[0], lows[1], [0, 1, 4, 5]),
+        mix_fours(lows[0], lows[1], [2, 3, 6, 7]),
+        mix_fours(highs[0], highs[1], [0, 1, 4, 5]),
+        mix_fours(highs[0], highs[1], [2, 3, 6, 7]),
+    ]
 }
 
 /// Scratch space for `len` values and the vectors that overhang them. Its contents are arbitrary.
@@ -119,8 +211,8 @@ pub(super) fn room(buffer: &mut Vec<u32>, len: usize) -> &mut [u32] {
         // Zeroed memory is not resident until it is written.
         *buffer = vec![0; len + len / 2];
     }
-    if buffer.len() < len + 4 * LANES {
-        replace(buffer, len + 4 * LANES);
+    if buffer.len() < len + OVERHANG {
+        replace(buffer, len + OVERHANG);
     }
     buffer
 }
@@ -153,7 +245,8 @@ pub(super) fn bytes<T>(values: &Vec<T>) -> usize {
 
 /// The positions of the set bits, lowest first.
 #[inline(always)]
-pub(super) fn ones(mut bits: u32) -> impl Iterator<Item = usize> {
+pub(super) fn ones(bits: impl Into<u64>) -> impl Iterator<Item = usize> {
+    let mut bits: u64 = bits.into();
     std::iter::from_fn(move || {
         let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize);
         bits &= bits.wrapping_sub(1);

@@ -29,6 +29,13 @@ impl<T: Pod> Lines<T> {
         self.words.truncate(self.start);
     }
 
+    /// Sets the number of items. New ones are zero.
+    #[inline]
+    pub fn resize(&mut self, len: usize) {
+        self.reserve(len.saturating_sub(self.len()));
+        self.words.resize(self.start + len * Self::WORDS, 0);
+    }
+
     /// Reserves space for `more` items.
     #[inline(always)]
     pub fn reserve(&mut self, more: usize) {

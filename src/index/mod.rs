@@ -4,16 +4,19 @@
 //! keys a window sees. The manual's page `docs/index.md` has the design and the measured costs.
 
 mod blocks;
+mod cells;
 mod edit;
 mod entry;
 mod handle;
 mod keys;
 mod lanes;
 mod lines;
+mod network;
 mod node;
 mod origin;
 mod packed;
 mod query;
+mod ruler;
 mod search;
 mod sequence;
 mod simd;

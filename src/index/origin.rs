@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use fearless_simd::{Level, dispatch, f64x4, f64x8, mask32x16, mask64x8, prelude::*};
+use fearless_simd::{Level, dispatch, f32x16, f64x4, f64x8, mask32x16, mask64x8, prelude::*};
 
 use super::{
     Entry,
@@ -22,19 +22,25 @@ fn signed_edges(bounds: Aabb) -> [f64; 4] {
     [bounds.min.x, bounds.min.y, -bounds.max.x, -bounds.max.y]
 }
 
-/// The greatest numbers with no more digits than an f32 that, added to `origin`, stay within `exact`.
+/// The greatest numbers, or nearly, that stay within `exact` when added to `origin`.
 #[inline(always)]
-fn floor_lanes<S: Simd, V: SimdFloat<S, Element = f64>>(exact: V, origin: V) -> V
+fn measure_from<S: Simd, V: SimdFloat<S, Element = f64>>(exact: V, origin: V) -> V {
+    let relative = exact - origin;
+    let lowered = relative - relative.abs() * f64::EPSILON;
+    (relative + origin).simd_gt(exact).select(lowered, relative)
+}
+
+/// Rounds down to numbers with no more digits than an f32.
+#[inline(always)]
+fn floor_lanes<S: Simd, V: SimdFloat<S, Element = f64>>(values: V) -> V
 where
     V::Bits: SimdInt<S, Element = u64>,
 {
-    const DROPPED: u64 = (1 << (f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS)) - 1;
-    let relative = exact - origin;
-    let lowered = relative - relative.abs() * f64::EPSILON;
-    let bits = (relative + origin).simd_gt(exact).select(lowered, relative).to_bits();
+    const DROPPED: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
+    let bits = values.to_bits();
     // Dropping digits rounds toward zero, so negative numbers first go further from it.
-    let signs = bits >> 63;
-    V::from_bits((bits + (signs << DROPPED.count_ones()) - signs) & !DROPPED)
+    let is_negative = V::Bits::splat(bits.token(), 0) - (bits >> 63);
+    V::from_bits((bits + (is_negative >> (u64::BITS - DROPPED))) & (u64::MAX << DROPPED))
 }
 
 impl Origin {
@@ -53,7 +59,7 @@ impl Origin {
             return Edges::EMPTY;
         }
         dispatch!(Level::baseline(), simd => {
-            let floors = floor_lanes(f64x4::load_array(simd, signed_edges(bounds)), f64x4::load_array(simd, self.0));
+            let floors = floor_lanes(measure_from(f64x4::load_array(simd, signed_edges(bounds)), f64x4::load_array(simd, self.0)));
             Edges(floors.to_array().map(|edge| least(edge as f32, f32::MAX)))
         })
     }
@@ -61,7 +67,12 @@ impl Origin {
     /// Narrows a multiple of four boxes, the empty ones wrongly. Tells whether none is empty,
     /// coarse or NaN.
     #[inline(always)]
-    fn narrow_ordinary<S: Simd>(self, simd: S, boxes: &[Aabb], out: &mut [Edges; CHUNK]) -> bool {
+    fn narrow_ordinary<S: Simd, const IS_ZERO: bool>(
+        self,
+        simd: S,
+        boxes: &[Aabb],
+        out: &mut [Edges; CHUNK],
+    ) -> bool {
         let origin = f64x8::from_fn(simd, |lane| self.0[lane % 4]);
         let signs = f64x8::from_fn(simd, |lane| if lane % 4 < 2 { 1.0 } else { -1.0 });
         let (mut is_sorted, mut is_coarse) =
@@ -72,13 +83,18 @@ impl Origin {
                 let rows = pair.map(|Aabb { min, max }| [min.x, min.y, max.x, max.y]);
                 let exact = f64x8::from_slice(simd, rows.as_flattened());
                 is_sorted &= exact.simd_le(exact.rotate_elements_left::<2>());
-                *floors = floor_lanes(exact * signs, origin);
+                let exact = exact * signs;
+                *floors = floor_lanes(if IS_ZERO { exact } else { measure_from(exact, origin) });
             }
             let edges = simd.narrow_f64x8(floors[0], floors[1]).min(f32::MAX);
+            *out = from_fn(|nth| Edges(from_fn(|edge| edges[4 * nth + edge])));
+        }
+        // In a loop of its own, as both are long chains of which few would run side by side.
+        for four in out.as_chunks::<4>().0.iter().take(boxes.len() / 4) {
+            let edges = f32x16::from_fn(simd, |lane| four[lane / 4].0[lane % 4]);
             let sizes = edges + edges.slide_within_blocks::<2>(edges);
             is_coarse |=
                 edges.abs().simd_gt(sizes.min(sizes.slide_within_blocks::<1>(sizes)) * -COARSE);
-            *out = from_fn(|nth| Edges(from_fn(|edge| edges[4 * nth + edge])));
         }
         // Only the lanes of the near edges were compared with their far ones.
         is_sorted.to_bitmask() & 0x33 == 0x33 && is_coarse.all_false()
@@ -147,8 +163,11 @@ impl Chunk {
     /// Narrows the first `count` boxes. True means that none is empty, coarse or NaN.
     pub fn narrow(&mut self, count: usize, origin: &Origin) -> bool {
         let exact = &self.exact[..count.next_multiple_of(4)];
-        let is_ordinary =
-            dispatch!(Level::new(), simd => origin.narrow_ordinary(simd, exact, &mut self.edges));
+        let is_ordinary = dispatch!(Level::new(), simd => if *origin == Origin::default() {
+            origin.narrow_ordinary::<_, true>(simd, exact, &mut self.edges)
+        } else {
+            origin.narrow_ordinary::<_, false>(simd, exact, &mut self.edges)
+        });
         if !is_ordinary {
             let empties = self.edges.iter_mut().zip(exact).filter(|(_, bounds)| bounds.is_empty());
             empties.for_each(|(edges, _)| *edges = Edges::EMPTY);

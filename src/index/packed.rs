@@ -30,6 +30,8 @@ pub(super) struct Edges(pub [f32; 4]);
 impl Edges {
     pub const EMPTY: Self = Self([f32::INFINITY; 4]);
     pub const EVERYTHING: Self = Self([f32::NEG_INFINITY; 4]);
+    /// Contains no box, not even the empty one, and lies in none.
+    pub const NO_WINDOW: Self = Self([f32::NAN; 4]);
 
     #[inline(always)]
     pub fn is_empty(self) -> bool {
@@ -60,6 +62,13 @@ impl Edges {
     #[inline(always)]
     pub fn size(self) -> [f32; 2] {
         from_fn(|axis| -(self.0[axis] + self.0[axis + 2]))
+    }
+
+    /// Zero for a box that is empty.
+    #[inline(always)]
+    pub fn area(self) -> f32 {
+        let [width, height] = self.size();
+        most(width, 0.0) * most(height, 0.0)
     }
 
     /// The width plus the height.

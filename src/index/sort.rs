@@ -1,20 +1,21 @@
 //! Sorts without branches that depend on the data.
 
+use bytemuck::{Pod, Zeroable, cast_slice_mut};
 use fearless_simd::{Level, dispatch, prelude::*, u32x16};
 
-use super::lanes::{LANES, NONE, append_each, iota, room};
+use super::{
+    lanes::{LANES, OVERHANG, for_each_spread, iota, room},
+    network,
+};
 
-/// The values that the network sorts at once, in two vectors.
-const RUN: usize = 2 * LANES;
-
-/// Sorts `values[..len]`, which must differ from each other and be below 2³¹. The slice must
-/// reach to the next multiple of 32; what lies past `len` is overwritten.
+/// Sorts `values[..len]`, which must differ from each other and, if 16 or fewer, be below 2³¹. The
+/// slice must have [`room`] for them; what lies past `len` is overwritten.
 #[inline]
 pub(super) fn sort_distinct(level: Level, values: &mut [u32], len: usize) {
     if len <= LANES {
         dispatch!(level, simd => sort_by_counting(simd, &mut values[..LANES], len));
     } else {
-        sort_by_network(level, values, len);
+        network::sort(level, values, len);
     }
 }
 
@@ -33,112 +34,9 @@ fn sort_by_counting<S: Simd>(simd: S, values: &mut [u32], len: usize) {
     }
 }
 
-/// A bitonic sort. Every comparison puts the lesser value first, so those that reach past the end
-/// can be left out.
-fn sort_by_network(level: Level, values: &mut [u32], len: usize) {
-    let values = &mut values[..len.next_multiple_of(RUN)];
-    values[len..].fill(u32::MAX);
-    let runs = values.as_chunks_mut::<RUN>().0;
-    dispatch!(level, simd => {
-        for run in runs.iter_mut() {
-            Run::load(simd, run).sorted().store(run);
-        }
-        let mut half = 1;
-        while half < runs.len() {
-            for group in runs.chunks_mut(2 * half).filter(|group| group.len() > half) {
-                merge(simd, group, half);
-            }
-            half *= 2;
-        }
-    });
-}
-
-/// Merges the sorted `runs[..half]` and `runs[half..]`.
-#[inline(always)]
-fn merge<S: Simd>(simd: S, runs: &mut [[u32; RUN]], half: usize) {
-    let (low, high) = runs.split_at_mut(half);
-    for (low, high) in low.iter_mut().rev().zip(high) {
-        let (lesser, greater) = Run::load(simd, low).order(Run::load(simd, high).reversed());
-        lesser.store(low);
-        greater.reversed().store(high);
-    }
-    let mut distance = half / 2;
-    while distance > 0 {
-        for group in runs.chunks_mut(2 * distance) {
-            let (low, high) = group.split_at_mut(distance.min(group.len()));
-            for (low, high) in low.iter_mut().zip(high) {
-                let (lesser, greater) = Run::load(simd, low).order(Run::load(simd, high));
-                lesser.store(low);
-                greater.store(high);
-            }
-        }
-        distance /= 2;
-    }
-    for run in runs {
-        Run::load(simd, run).cleaned::<5>().store(run);
-    }
-}
-
-/// Thirty-two values. Interleaving the two vectors rotates the bits of each value's position, so
-/// any bit can be made the one that tells the vectors apart, and compared on by `min` and `max`.
-#[derive(Clone, Copy)]
-struct Run<S: Simd>(u32x16<S>, u32x16<S>);
-
-impl<S: Simd> Run<S> {
-    #[inline(always)]
-    fn load(simd: S, run: &[u32; RUN]) -> Self {
-        Self(u32x16::from_slice(simd, &run[..LANES]), u32x16::from_slice(simd, &run[LANES..]))
-    }
-
-    #[inline(always)]
-    fn store(self, run: &mut [u32; RUN]) {
-        self.0.store_slice(&mut run[..LANES]);
-        self.1.store_slice(&mut run[LANES..]);
-    }
-
-    #[inline(always)]
-    fn reversed(self) -> Self {
-        Self(self.1.reverse(), self.0.reverse())
-    }
-
-    #[inline(always)]
-    fn order(self, other: Self) -> (Self, Self) {
-        let lesser = Self(self.0.min(other.0), self.1.min(other.1));
-        (lesser, Self(self.0.max(other.0), self.1.max(other.1)))
-    }
-
-    /// Compares on `BITS` bits of the position, from the top one down.
-    #[inline(always)]
-    fn cleaned<const BITS: u32>(mut self) -> Self {
-        for _ in 0..BITS {
-            (self.0, self.1) = self.0.min(self.1).interleave(self.0.max(self.1));
-        }
-        self
-    }
-
-    /// Sorts each bitonic group of `2^BITS` values, up and down in turn.
-    #[inline(always)]
-    fn stage<const BITS: u32>(self) -> Self {
-        // Inverted values sort downward.
-        let (low, zero) = (iota(self.0.simd), u32x16::splat(self.0.simd, 0));
-        let invert = (zero - ((low >> BITS) & 1), zero - (((low + 16) >> BITS) & 1));
-        let mut run = Self(self.0 ^ invert.0, self.1 ^ invert.1);
-        for _ in 0..BITS {
-            (run.0, run.1) = run.0.deinterleave(run.1);
-        }
-        let run = run.cleaned::<BITS>();
-        Self(run.0 ^ invert.0, run.1 ^ invert.1)
-    }
-
-    #[inline(always)]
-    fn sorted(self) -> Self {
-        self.stage::<1>().stage::<2>().stage::<3>().stage::<4>().cleaned::<5>()
-    }
-}
-
 /// A value in the low half of a word, and what it sorts by in the high half.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(align(8))]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C, align(8))]
 pub(super) struct Keyed {
     pub value: u32,
     pub key: u32,
@@ -147,38 +45,95 @@ pub(super) struct Keyed {
 /// Sorts values by keys that differ from each other, in the way that suits their number.
 #[derive(Debug, Default)]
 pub(super) struct PairSorter {
-    table: Vec<u32>,
+    /// A bit for each key, and for each word of those, how many are set before it.
+    marks: Vec<u64>,
+    counts: Vec<u32>,
     pairs: Vec<Keyed>,
 }
 
 impl PairSorter {
-    /// Replaces the first keys, one for each value, by the values in their order. Keys are below
-    /// `limit`, a multiple of sixteen. Their slice has [`room`] for the values, none of which is [`NONE`].
-    pub fn sort(&mut self, level: Level, keys: &mut [u32], values: &[u32], limit: usize) {
+    /// Writes the first keys, one for each value, and the values, both in the order of the keys.
+    /// Those are below `limit`. Their slice has [`room`] for them, and is overwritten.
+    pub fn sort<T: Copy>(
+        &mut self,
+        level: Level,
+        (keys, values): (&mut [u32], &[T]),
+        limit: usize,
+        (sorted_keys, sorted_values): (&mut [u32], &mut [T]),
+    ) {
         let len = values.len();
         let [key_bits, nth_bits] = [limit, len].map(|count| count.next_power_of_two().ilog2());
-        if limit <= LANES * len {
-            let table = &mut room(&mut self.table, limit)[..limit];
-            table.fill(NONE);
-            keys.iter().zip(values).for_each(|(&key, &value)| table[key as usize] = value);
-            let table = table.as_chunks::<LANES>().0;
-            dispatch!(level, simd => append_each(keys, 0, table.len(), #[inline(always)] |nth| {
-                let values = u32x16::load_array_ref(simd, &table[nth]);
-                (values, values.simd_ne(NONE))
-            }));
-        } else if key_bits + nth_bits < u32::BITS {
-            keys[..len].iter_mut().zip(0..).for_each(|(key, nth)| *key = *key << nth_bits | nth);
-            sort_distinct(level, keys, len);
-            keys[..len].iter_mut().for_each(|key| *key = values[*key as usize % (1 << nth_bits)]);
+        let fit_a_word = key_bits + nth_bits < u32::BITS + u32::from(len > LANES);
+        if limit <= len * if fit_a_word { 32 } else { 512 } {
+            self.sort_by_marks(level, (&keys[..len], values), limit, (sorted_keys, sorted_values));
+        } else if fit_a_word {
+            dispatch!(level, _ => {
+                keys[..len].iter_mut().zip(0..).for_each(|(key, nth)| *key = *key << nth_bits | nth);
+                sort_distinct(level, keys, len);
+                sorted_keys.iter_mut().zip(&*keys).for_each(|(sorted, key)| *sorted = key >> nth_bits);
+                for (sorted, key) in sorted_values.iter_mut().zip(&*keys) {
+                    *sorted = values[*key as usize % (1 << nth_bits)];
+                }
+            });
         } else {
             self.pairs.clear();
-            self.pairs.extend(keys.iter().zip(values).map(|(&key, &value)| Keyed { value, key }));
+            self.pairs
+                .extend((0..len as u32).zip(keys).map(|(value, &mut key)| Keyed { value, key }));
             self.pairs.resize(2 * len, Keyed::default());
             let (pairs, scratch) = self.pairs.split_at_mut(len);
             sort_by_radix(pairs, scratch, key_bits);
-            keys.iter_mut().zip(pairs).for_each(|(key, pair)| *key = pair.value);
+            for ((key, value), pair) in sorted_keys.iter_mut().zip(sorted_values).zip(pairs) {
+                (*key, *value) = (pair.key, values[pair.value as usize]);
+            }
         }
     }
+
+    /// Sets a bit for each key. The bits before it then tell its place.
+    fn sort_by_marks<T: Copy>(
+        &mut self,
+        level: Level,
+        (keys, values): (&[u32], &[T]),
+        limit: usize,
+        (sorted_keys, sorted_values): (&mut [u32], &mut [T]),
+    ) {
+        const WORD: usize = u64::BITS as usize;
+        self.marks.clear();
+        self.marks.resize(limit.div_ceil(WORD), 0);
+        let marks = self.marks.as_mut_slice();
+        let counts = &mut room(&mut self.counts, marks.len())[..marks.len()];
+        let sorted_values = &mut sorted_values[..sorted_keys.len()];
+        dispatch!(level, _ => {
+            for_each_spread(keys, |key| marks[key as usize / WORD] |= 1 << (key as usize % WORD));
+            let mut sum = 0;
+            for (count, marks) in counts.iter_mut().zip(&*marks) {
+                (*count, sum) = (sum, sum + marks.count_ones());
+            }
+            for (&key, &value) in keys.iter().zip(values) {
+                let (word, lower) = (key as usize / WORD, (1 << (key as usize % WORD)) - 1);
+                let nth = (counts[word] + (marks[word] & lower).count_ones()) as usize;
+                (sorted_keys[nth], sorted_values[nth]) = (key, value);
+            }
+        });
+    }
+}
+
+/// A stable sort by keys of `bits` bits. `scratch` has an [`OVERHANG`] past the items.
+pub(super) fn sort_stably(items: &mut [Keyed], scratch: &mut [Keyed], bits: u32) {
+    const MOST_FOR_NETWORK: usize = 4096;
+    let (len, nth_bits) = (items.len(), items.len().next_power_of_two().ilog2());
+    if len > MOST_FOR_NETWORK || bits + nth_bits >= u32::BITS {
+        return sort_by_radix(items, &mut scratch[..len], bits);
+    }
+    let (values, words) = cast_slice_mut(&mut scratch[..len + OVERHANG]).split_at_mut(len);
+    dispatch!(Level::new(), simd => {
+        for (((value, word), item), nth) in values.iter_mut().zip(&mut *words).zip(&*items).zip(0..len as u32) {
+            (*value, *word) = (item.value, item.key << nth_bits | nth);
+        }
+        sort_distinct(simd.level(), words, len);
+        for (item, word) in items.iter_mut().zip(&*words) {
+            *item = Keyed { value: values[*word as usize % (1 << nth_bits)], key: word >> nth_bits };
+        }
+    });
 }
 
 /// A stable radix sort by keys of `bits` bits. `scratch` is as long as `items`.

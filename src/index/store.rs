@@ -8,6 +8,7 @@ use std::{
 use super::{
     Entry, Handle, Place,
     blocks::Spot,
+    cells::{Cells, LazyCells},
     handle::Handles,
     lanes::{LANES, NONE, bytes},
     origin::{CHUNK, Chunk, Origin},
@@ -41,6 +42,7 @@ pub(super) struct Store {
     /// Scratch space for the spots of the entries that a batch has moved far.
     strays: Vec<Spot>,
     upkeep: Upkeep,
+    cells: LazyCells,
 }
 
 impl Store {
@@ -56,6 +58,7 @@ impl Store {
             loaded: 0,
             strays: Vec::new(),
             upkeep: Upkeep::default(),
+            cells: LazyCells::default(),
         }
         .with_new_identity()
     }
@@ -75,6 +78,7 @@ impl Store {
         self.handles.bytes()
             + self.tree.bytes()
             + self.upkeep.tight.get().map_or(0, |tight| tight.bytes())
+            + self.cells.bytes()
             + self.sequence.bytes()
             + bytes(&self.strays)
             + 2 * sets
@@ -88,6 +92,21 @@ impl Store {
     #[inline]
     pub fn handle_at(&self, slot: u32) -> Handle {
         self.handles.handle(self.sequence.ids[slot as usize])
+    }
+
+    pub fn edges_at(&self, slot: u32) -> Edges {
+        self.tree.blocks.edges(self.handles.spot(self.sequence.ids[slot as usize]))
+    }
+
+    /// The map of the entries, if queries have made one since the last edit.
+    #[inline(always)]
+    pub fn cells(&self) -> Option<&Cells> {
+        self.cells.get()
+    }
+
+    /// Notes that a query has marked so many slots one by one.
+    pub fn count_marks(&self, marks: usize, scratch: &mut [u32]) {
+        self.cells.count_marks(marks, &self.tree, &self.sequence, scratch);
     }
 
     /// The tree for a query to walk.
@@ -108,9 +127,11 @@ impl Store {
         twin
     }
 
-    /// Adopts the tree that a query has built, if one has. It must come before any spot is read.
+    /// Drops the cells, and adopts the tree that a query has built, if one has. It must come before
+    /// any spot is read.
     #[inline]
     pub fn begin_edit(&mut self) {
+        self.cells.forget();
         if let Some(tight) = self.upkeep.take_tight() {
             let loose = std::mem::replace(&mut self.tree, *tight);
             self.follow_load(|store, slot| {

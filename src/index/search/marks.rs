@@ -9,8 +9,9 @@ use super::{
     sieve::{Probe, Sieve, Window},
 };
 use crate::index::{
-    lanes::{LANES, append_each, iota, room},
-    packed::{Edges, most},
+    cells::{CellBlock, Cells},
+    lanes::{LANES, append, append_each, append_ones, for_each_spread, room},
+    packed::Edges,
     sequence::{PAGE, Sequence},
 };
 
@@ -25,8 +26,8 @@ pub(super) struct Marks {
     chunks: Vec<u32>,
     /// The sieve that the marked slots passed, while the index is unchanged.
     pub sieve: Option<Probe>,
-    /// Whether reading the marks costs less than a coherence list of them would.
-    pub are_dense: bool,
+    /// What the last reading cost, in entries that a coherence list would have found in that time.
+    pub cost: usize,
 }
 
 impl Marks {
@@ -41,30 +42,35 @@ impl Marks {
         self.sieve = Some(Window::new(Edges::EVERYTHING).to_probe());
     }
 
-    /// Whether flipping marks is likely to be less work than setting them afresh.
+    /// Marks what lies in a block of cells.
+    pub fn fill_block(
+        &mut self,
+        level: Level,
+        sequence: &Sequence,
+        cells: &Cells,
+        block: &CellBlock,
+    ) {
+        self.bits.resize(sequence.shown.len(), 0);
+        cells.mark(level, block, &sequence.shown, &mut self.bits);
+        self.sieve = None;
+    }
+
+    /// Whether flipping marks is likely to be less work than setting them afresh, with the help of
+    /// cells or without.
     #[inline(always)]
-    pub fn are_close_to(&self, window: Edges, world: Edges) -> bool {
-        let area = |a: Edges, b: Edges| {
-            let [width, height] = a.intersection(b).intersection(world).size();
-            most(width, 0.0) * most(height, 0.0)
-        };
-        let marked = self.sieve.as_ref().map(Sieve::window);
-        marked.is_some_and(|marked| area(marked, marked) < 1.8 * area(marked, window))
+    pub fn are_close_to(&self, window: Edges, world: Edges, has_cells: bool) -> bool {
+        let area = |a: Edges, b: Edges| a.intersection(b).intersection(world).area();
+        self.sieve.as_ref().map(Sieve::window).is_some_and(|marked| {
+            let (before, shared) = (area(marked, marked), area(marked, window));
+            let flipped = before + area(window, window) - 2.0 * shared;
+            before < 1.8 * shared && !(has_cells && flipped * 16.0 > area(world, world))
+        })
     }
 
     /// Flips the marks of the slots, after which they stand for `sieve`.
     pub fn flip(&mut self, level: Level, slots: &[u32], sieve: Probe) {
         let bits = self.bits.as_mut_slice();
-        dispatch!(level, _ => {
-            let mut flip = |&slot: &u32| bits[slot as usize / LANES] ^= 1 << (slot as usize % LANES);
-            // Neighbours in the list often share a word, and would wait for each other.
-            let (quarter, rest) = (slots.len() / 4, &slots[slots.len() / 4 * 4..]);
-            let [a, b, c, d] = [0, 1, 2, 3].map(|nth| &slots[nth * quarter..][..quarter]);
-            for (((a, b), c), d) in a.iter().zip(b).zip(c).zip(d) {
-                flip(a); flip(b); flip(c); flip(d);
-            }
-            rest.iter().for_each(flip);
-        });
+        dispatch!(level, _ => for_each_spread(slots, |slot| bits[slot as usize / LANES] ^= 1 << (slot as usize % LANES)));
         self.sieve = Some(sieve);
     }
 
@@ -77,10 +83,10 @@ impl Marks {
         out: &mut [u32],
     ) -> usize {
         if let Payload::Counted(first) = payload
-            && let Some(len) =
+            && let Some((len, cost_of_page)) =
                 dispatch!(level, simd => self.read_scattered(simd, sequence, first, out))
         {
-            self.are_dense = 8 * sequence.pages.len() + 30 * len.isqrt() < len;
+            self.cost = cost_of_page * sequence.pages.len();
             return len;
         }
         let (bits, chunks) = (self.bits.as_slice(), room(&mut self.chunks, self.bits.len()));
@@ -90,15 +96,20 @@ impl Marks {
             let len = match payload {
                 Payload::Listed(keys) => {
                     let keys = &keys.as_chunks().0[..bits.len()];
-                    read_chunks(simd, bits, chunks, out, #[inline(always)] |chunk| u32x16::load_array_ref(simd, &keys[chunk]))
+                    append_each(out, 0, marked, #[inline(always)] |nth, out, len| {
+                        let chunk = chunks[nth] as usize;
+                        append(out, len, u32x16::load_array_ref(simd, &keys[chunk]), mask32x16::from_bitmask(simd, bits[chunk].into()))
+                    })
                 }
                 Payload::Counted(first) => {
-                    read_chunks(simd, bits, chunks, out, #[inline(always)] |chunk| iota(simd) + first.wrapping_add((chunk * LANES) as u32))
+                    append_each(out, 0, marked, #[inline(always)] |nth, out, len| {
+                        append_ones(simd, out, len, first.wrapping_add(chunks[nth] * LANES as u32), bits[chunks[nth] as usize])
+                    })
                 }
             };
             (marked, len)
         });
-        self.are_dense = 2 * (sequence.pages.len() + marked) + 30 * len.isqrt() < len;
+        self.cost = 2 * (sequence.pages.len() + marked);
         len
     }
 
@@ -111,9 +122,9 @@ impl Marks {
         sequence: &Sequence,
         first: u32,
         out: &mut [u32],
-    ) -> Option<usize> {
+    ) -> Option<(usize, usize)> {
         const SAMPLE: u32 = 128;
-        if S::u8s::LEN < WORD || self.bits.len() < SAMPLE as usize {
+        if self.bits.len() < SAMPLE as usize {
             return None;
         }
         let sample =
@@ -121,15 +132,22 @@ impl Marks {
         let (marked, marks) = sample().fold((0, 0), |(marked, marks), bits| {
             (marked + u32::from(*bits != 0), marks + bits.count_ones())
         });
+        if S::u8s::LEN < WORD {
+            return (8 * marked > 5 * SAMPLE).then(
+                #[inline(always)]
+                || (read_all(simd, &self.bits, &sequence.pages, first, out), 24),
+            );
+        }
         if 3 * marked < SAMPLE || marks > 11 * marked {
             return None;
         }
         // A word has four chunks. Nearly all words fill no more than so many vectors.
-        Some(match 4 * marks / SAMPLE {
+        let len = match 4 * marks / SAMPLE {
             ..11 => read_words::<S, 1>(simd, &self.bits, &sequence.pages, first, out),
             11..24 => read_words::<S, 2>(simd, &self.bits, &sequence.pages, first, out),
             24.. => read_words::<S, 3>(simd, &self.bits, &sequence.pages, first, out),
-        })
+        };
+        Some((len, 8))
     }
 }
 
@@ -163,6 +181,24 @@ fn read_words<S: Simd, const VECTORS: usize>(
 }
 
 #[inline(always)]
+fn read_all<S: Simd>(simd: S, bits: &[u16], pages: &[u32], first: u32, out: &mut [u32]) -> usize {
+    let (bits, mut len) = (bits.as_chunks::<{ PAGE / LANES }>().0, 0);
+    for &page in pages {
+        let (bits, start) = (&bits[page as usize], first.wrapping_add(page * PAGE as u32));
+        len = append_each(
+            out,
+            len,
+            bits.len(),
+            #[inline(always)]
+            |chunk, out, len| {
+                append_ones(simd, out, len, start.wrapping_add((chunk * LANES) as u32), bits[chunk])
+            },
+        );
+    }
+    len
+}
+
+#[inline(always)]
 fn list_chunks<S: Simd>(simd: S, bits: &[u16], pages: &[u32], chunks: &mut [u32]) -> usize {
     let bits = bits.as_chunks::<{ PAGE / LANES }>().0;
     append_each(
@@ -170,30 +206,15 @@ fn list_chunks<S: Simd>(simd: S, bits: &[u16], pages: &[u32], chunks: &mut [u32]
         0,
         pages.len(),
         #[inline(always)]
-        |rank| {
+        |rank, chunks, len| {
             let is_marked = u16x16::load_array_ref(simd, &bits[pages[rank] as usize]).simd_ne(0);
-            let numbers = iota(simd) + pages[rank] * (PAGE / LANES) as u32;
-            (numbers, mask32x16::from_bitmask(simd, is_marked.to_bitmask()))
-        },
-    )
-}
-
-#[inline(always)]
-fn read_chunks<S: Simd>(
-    simd: S,
-    bits: &[u16],
-    chunks: &[u32],
-    out: &mut [u32],
-    payloads: impl Fn(usize) -> u32x16<S>,
-) -> usize {
-    append_each(
-        out,
-        0,
-        chunks.len(),
-        #[inline(always)]
-        |nth| {
-            let chunk = chunks[nth] as usize;
-            (payloads(chunk), mask32x16::from_bitmask(simd, bits[chunk].into()))
+            append_ones(
+                simd,
+                chunks,
+                len,
+                pages[rank] * (PAGE / LANES) as u32,
+                is_marked.to_bitmask() as u16,
+            )
         },
     )
 }

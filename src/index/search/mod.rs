@@ -1,36 +1,38 @@
 //! Answering a query, by whichever way is cheapest. Nothing here depends on the type of the keys.
 
+mod bands;
+mod coded;
+mod list;
 mod marks;
 mod nearby;
 mod sieve;
+mod standing;
 mod walk;
 
 use std::hint::select_unpredictable;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
+pub(super) use self::sieve::Earlier;
 use self::{
+    bands::Bands,
+    coded::Short,
     marks::Marks,
-    nearby::{Nearby, Reach},
+    nearby::Nearby,
     sieve::{Probe, Sieve, Window},
+    standing::Standing,
     walk::Walk,
 };
 use super::{
     Order, Query, ZoomRange,
+    cells::{self, CellBlock, Cells},
     keys::{Keys, Payload},
-    lanes::room,
+    lanes::{map_in_place, room},
+    packed::Edges,
     sequence::{Sequence, turn_page},
-    sort::{PairSorter, sort_distinct},
+    sort::sort_distinct,
     store::Store,
 };
-
-/// Unrolled, so that more of the cache misses in `map` are under way at once.
-#[inline(always)]
-fn map_in_place(values: &mut [u32], map: impl Fn(u32) -> u32) {
-    let (groups, rest) = values.as_chunks_mut::<8>();
-    groups.iter_mut().for_each(|group| group.iter_mut().for_each(|value| *value = map(*value)));
-    rest.iter_mut().for_each(|value| *value = map(*value));
-}
 
 /// The scratch space of queries, and what they remember.
 #[derive(Debug)]
@@ -42,12 +44,11 @@ pub(super) struct Search {
     asked: (u64, u64),
     /// Whether `values` holds the key of every item that can show, in paint order.
     has_all_keys: bool,
+    standing: Standing,
+    bands: Bands,
     nearby: Nearby,
     walk: Walk,
     marks: Marks,
-    /// Scratch space for filling the list.
-    spots: Vec<u32>,
-    sorter: PairSorter,
 }
 
 /// The arguments of a search that stay the same on every way.
@@ -88,11 +89,11 @@ impl Search {
             values: Vec::new(),
             asked: (0, 0),
             has_all_keys: false,
+            standing: Standing::NONE,
+            bands: Bands::default(),
             nearby: Nearby::default(),
             walk: Walk::default(),
             marks: Marks::default(),
-            spots: Vec::new(),
-            sorter: PairSorter::default(),
         }
     }
 
@@ -103,10 +104,10 @@ impl Search {
     /// Reverses the first `len` values.
     pub fn reverse(&mut self, len: usize) {
         self.values[..len].reverse();
-        self.has_all_keys = false;
+        (self.has_all_keys, self.standing) = (false, Standing::NONE);
     }
 
-    /// Inlined, so that a camera that stays within its list pays for little but the scan.
+    /// Inlined, so that a camera whose answer stands pays for next to nothing.
     #[inline(always)]
     pub fn run(&mut self, request: &Request<'_>, query: &Query) -> Found {
         let store = request.store;
@@ -114,80 +115,109 @@ impl Search {
         if self.asked != (store.identity, store.tree.revision) {
             self.forget(store);
         }
-        let is_hopeless = store.tree.len == 0
-            || query.bounds.is_empty()
-            || query.categories == 0
-            || query.zoom.is_some_and(|zoom| !ZoomRange::ALL.contains(zoom));
-        if is_hopeless {
+        if query.categories == 0 || query.zoom.is_some_and(|zoom| !ZoomRange::ALL.contains(zoom)) {
+            return Found::Listed(0);
+        }
+        if query.turned.is_some() || store.tree.blocks.has_traits {
+            return self.run_probe(request, *query);
+        }
+        let window = store.origin.nearest(query.bounds);
+        if let Some(found) = self.standing.answer(window, request.wants_keys()) {
+            self.nearby.pass(window);
+            found
+        } else if query.bounds.is_empty() {
             Found::Listed(0)
-        } else if query.turned.is_none() && !store.tree.blocks.has_traits {
-            let window = Window::new(store.origin.nearest(query.bounds));
-            self.choose(request, &window, query.order, Self::scan_window, Self::search_window)
         } else {
-            self.run_probe(request, *query)
+            self.run_window(request, &window, query.order)
         }
     }
 
     /// Starts afresh, for an index that is not the last one, or has changed.
     fn forget(&mut self, store: &Store) {
         (self.asked, self.has_all_keys) = ((store.identity, store.tree.revision), false);
+        self.standing = Standing::NONE;
+        self.bands.forget();
         self.nearby.forget();
         self.marks.sieve = None;
-        room(&mut self.values, store.tree.len);
+        room(&mut self.values, store.tree.len.max(Short::ROOM));
+    }
+
+    /// Answers for a bare, upright window. The ways that take a few nanoseconds come first.
+    fn run_window(&mut self, request: &Request<'_>, &window: &Edges, order: Order) -> Found {
+        let (world, has_keys) = (request.store.tree.summary.edges, request.wants_keys());
+        let (found, sharers) = if window.contains(world) {
+            (self.everything(request), [Edges::EVERYTHING, world])
+        } else {
+            self.has_all_keys = false;
+            let (len, sharers) = self
+                .nearby
+                .follow(self.level, request, window, &mut self.values)
+                .unwrap_or_else(|| {
+                    (
+                        self.list_window(request, &window, order),
+                        [if order == Order::Any { Edges::NO_WINDOW } else { window }; 2],
+                    )
+                });
+            (Found::Listed(len), sharers)
+        };
+        self.standing = Standing::between(sharers, found, has_keys);
+        found
+    }
+
+    #[inline(never)]
+    fn list_window(&mut self, request: &Request<'_>, window: &Edges, order: Order) -> usize {
+        let sieve = &Window::new(*window);
+        let len = if Bands::suit(request.store, self.nearby.found)
+            && self.nearby.is_jump(*window)
+            && let Some(len) = self.bands.find(self.level, request, sieve, &mut self.values)
+        {
+            len
+        } else if self.nearby.serves(sieve) {
+            self.scan(request, sieve)
+        } else {
+            self.search(request, sieve, order)
+        };
+        self.nearby.record(*window, len);
+        len
     }
 
     fn run_probe(&mut self, request: &Request<'_>, query: Query) -> Found {
-        let probe = Probe::new(&query, request.store);
-        self.choose(request, &probe, query.order, Self::scan, Self::search)
-    }
-
-    // These two keep the SIMD code in this crate, where generic functions would be compiled anew
-    // by every caller.
-    fn scan_window(&mut self, window: &Window, wants_keys: bool) -> usize {
-        self.scan(window, wants_keys)
-    }
-
-    fn search_window(&mut self, request: &Request<'_>, window: &Window, order: Order) -> usize {
-        self.search(request, window, order)
-    }
-
-    #[inline(always)]
-    fn choose<V: Sieve>(
-        &mut self,
-        request: &Request<'_>,
-        sieve: &V,
-        order: Order,
-        scan: impl Fn(&mut Self, &V, bool) -> usize,
-        search: impl Fn(&mut Self, &Request<'_>, &V, Order) -> usize,
-    ) -> Found {
-        if sieve.holds_all(request.store.tree.summary.edges) {
+        let Store { tree, .. } = request.store;
+        self.standing = Standing::NONE;
+        if tree.len == 0 || query.bounds.is_empty() {
+            return Found::Listed(0);
+        }
+        let probe = &Probe::new(&query, request.store);
+        if probe.holds_all(tree.summary.edges) {
             return self.everything(request);
         }
         self.has_all_keys = false;
-        let len = if self.nearby.serves(sieve) {
-            scan(self, sieve, request.wants_keys())
+        let len = if self.nearby.serves(probe) {
+            self.scan(request, probe)
         } else {
-            search(self, request, sieve, order)
+            self.search(request, probe, query.order)
         };
-        self.nearby.record(sieve.window(), len);
+        self.nearby.record(probe.window(), len);
         Found::Listed(len)
     }
 
     #[inline(always)]
-    fn scan(&mut self, sieve: &impl Sieve, wants_keys: bool) -> usize {
-        dispatch!(self.level, simd => self.nearby.scan(simd, sieve, wants_keys, &mut self.values))
+    fn scan(&mut self, request: &Request<'_>, sieve: &impl Sieve) -> usize {
+        self.nearby.scan(self.level, request, sieve, &mut self.values)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn search(&mut self, request: &Request<'_>, sieve: &impl Sieve, order: Order) -> usize {
         let (store, payload) = (request.store, request.payload());
-        let has_close_marks = self.marks.are_close_to(sieve.window(), store.tree.summary.edges);
-        if let Some(reach) = self.nearby.plan(sieve, store, has_close_marks && self.marks.are_dense)
-        {
-            self.refill(request, reach);
-            self.scan(sieve, request.wants_keys())
+        let has_cells = store.cells().is_some() && sieve.holds_all(sieve.window());
+        let has_close_marks =
+            self.marks.are_close_to(sieve.window(), store.tree.summary.edges, has_cells);
+        let are_cheaper = self.marks.cost + COST_OF_LEAF * self.walk.rim < self.nearby.found;
+        if let Some(reach) = self.nearby.plan(sieve, store, has_close_marks && are_cheaper) {
+            self.nearby.fill(self.level, request, reach, &mut self.walk, &mut self.values);
+            self.scan(request, sieve)
         } else if has_close_marks {
-            self.update_marks(store, sieve.to_probe(), payload)
+            self.update_marks(store, sieve, payload)
         } else {
             self.walk(store, sieve, payload, order)
         }
@@ -207,37 +237,56 @@ impl Search {
         Found::Listed(tree.len)
     }
 
-    #[inline(never)]
-    fn refill(&mut self, request: &Request<'_>, reach: Reach) {
-        let store = request.store;
-        let probe = Probe::upright(reach.window, reach.filter, &store.origin);
-        let (tree, spots) = (store.tree_to_walk(), room(&mut self.spots, store.tree.len));
-        let len = self.walk.list_spots(self.level, tree, &probe, &mut self.values, spots);
-        let Sequence { ranks, is_shuffled, .. } = &store.sequence;
-        if *is_shuffled {
-            map_in_place(&mut self.values[..len], |slot| turn_page(ranks, slot));
-        }
-        let limit = store.sequence.ids.len();
-        self.sorter.sort(self.level, &mut self.values, &self.spots[..len], limit);
-        self.nearby.fill(
-            self.level,
-            reach,
-            &self.values[..len],
-            &tree.blocks,
-            request.keys.map(Keys::payload),
-        );
-    }
-
     /// Lists what passes by flipping the marks that their sieve left and this one would not.
     #[inline(never)]
-    fn update_marks(&mut self, store: &Store, probe: Probe, payload: Payload<'_>) -> usize {
-        let (tree, earlier) = (store.tree_to_walk(), self.marks.sieve);
-        let len = self
-            .walk
-            .run(self.level, tree, &probe, earlier.as_ref(), &mut self.values)
-            .expect("there are marks");
-        self.marks.flip(self.level, &self.values[..len], probe);
+    fn update_marks(&mut self, store: &Store, sieve: &impl Sieve, payload: Payload<'_>) -> usize {
+        let earlier = self.marks.sieve.expect("there are marks");
+        match sieve.as_window().zip(earlier.as_window()) {
+            Some((window, earlier)) => self.correct_marks(store, window, earlier, payload),
+            None => self.correct_marks(store, &sieve.to_probe(), &earlier, payload),
+        }
+    }
+
+    fn correct_marks(
+        &mut self,
+        store: &Store,
+        sieve: &impl Sieve,
+        earlier: &impl Earlier,
+        payload: Payload<'_>,
+    ) -> usize {
+        let len = self.walk.differences(
+            self.level,
+            store.tree_to_walk(),
+            sieve,
+            earlier,
+            &mut self.values,
+        );
+        self.flip_and_read(store, len, sieve.to_probe(), payload)
+    }
+
+    /// Flips the marks of the first `len` values, and lists all that is then marked.
+    fn flip_and_read(
+        &mut self,
+        store: &Store,
+        len: usize,
+        sieve: Probe,
+        payload: Payload<'_>,
+    ) -> usize {
+        self.marks.flip(self.level, &self.values[..len], sieve);
+        store.count_marks(len, &mut self.values);
         self.marks.read(self.level, &store.sequence, payload, &mut self.values)
+    }
+
+    /// Lists what passes where that is much of the index: from the cells that are most like the
+    /// window if there are any, and else by listing what is left out.
+    #[inline(never)]
+    fn mark_much(&mut self, store: &Store, sieve: &impl Sieve, payload: Payload<'_>) -> usize {
+        if let Some((cells, block)) = cells_for(store, sieve) {
+            self.marks.fill_block(self.level, &store.sequence, cells, &block);
+            return self.correct_marks(store, sieve, &block, payload);
+        }
+        self.marks.fill(&store.sequence);
+        self.update_marks(store, sieve, payload)
     }
 
     /// Lists what passes by walking the tree, and gives the count.
@@ -250,16 +299,21 @@ impl Search {
         order: Order,
     ) -> usize {
         let (tree, sequence) = (store.tree_to_walk(), &store.sequence);
-        let Some(len) = self.walk.run(self.level, tree, sieve, None, &mut self.values) else {
-            self.marks.fill(sequence);
-            return self.update_marks(store, sieve.to_probe(), payload);
+        let nodes = tree.node_count();
+        let most_leaves = if cells_for(store, sieve).is_some() {
+            nodes / cells::WORTHWHILE
+        } else {
+            nodes / 2 + 16
         };
-        let values = self.values.as_mut_slice();
+        let Some(len) = self.walk.run(self.level, tree, sieve, most_leaves, &mut self.values)
+        else {
+            return self.mark_much(store, sieve, payload);
+        };
         if len > most_to_sort(sequence) {
             self.marks.clear(sequence);
-            self.marks.flip(self.level, &values[..len], sieve.to_probe());
-            return self.marks.read(self.level, sequence, payload, values);
+            return self.flip_and_read(store, len, sieve.to_probe(), payload);
         }
+        let values = self.values.as_mut_slice();
         self.marks.sieve = None;
         if len <= FEW && !sequence.is_shuffled {
             order_few(values, len, payload);
@@ -287,6 +341,16 @@ impl Search {
     }
 }
 
+/// The index's cells and the block of them that is most like what passes, if they can tell that.
+#[inline(always)]
+fn cells_for<'a>(store: &'a Store, sieve: &impl Sieve) -> Option<(&'a Cells, CellBlock)> {
+    let cells = store.cells().filter(|_| sieve.holds_all(sieve.window()))?;
+    Some((cells, cells.block_like(sieve.window())?))
+}
+
+/// What testing a leaf costs, in entries that a coherence list would have found in that time.
+const COST_OF_LEAF: usize = 32;
+
 const FEW: usize = 4;
 
 /// Sorts up to [`FEW`] slots and replaces them by their payloads, with no branch on their count.
@@ -304,5 +368,6 @@ fn order_few(values: &mut [u32], len: usize, payload: Payload<'_>) {
 /// Up to how many slots sorting beats marking, which must look at every page.
 #[inline(always)]
 fn most_to_sort(sequence: &Sequence) -> usize {
-    32 + sequence.pages.len()
+    let pages = sequence.pages.len();
+    64 + (4 * pages).min(1024 + pages)
 }

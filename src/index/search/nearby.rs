@@ -6,14 +6,16 @@
 
 use std::array::from_fn;
 
-use fearless_simd::{Level, dispatch, f32x16, prelude::*, u32x16};
+use fearless_simd::{Level, dispatch};
 
-use super::sieve::{Filter, Sieve};
+use super::{
+    Request,
+    coded::{Coder, Short},
+    list::List,
+    sieve::{Filter, Probe, Sieve, Window},
+    walk::Walk,
+};
 use crate::index::{
-    blocks::{Blocks, Spot},
-    keys::Payload,
-    lanes::{LANES, Lanes, NONE, append, append_each, iota, padded},
-    lines::Lines,
     packed::{Edges, most},
     store::Store,
 };
@@ -21,7 +23,7 @@ use crate::index::{
 /// The largest step of a camera that counts as smooth, as a share of the window's size.
 const SMOOTH: f32 = 0.05;
 /// What filling weighs beside scanning, in choosing how far the list leads the camera.
-const FILL_COST: f32 = 8.0;
+const FILL_COST: f32 = 6.0;
 /// How many queries a list must serve to repay its filling.
 const WORTHWHILE: u32 = 6;
 const LEAST_PATIENCE: u32 = 2;
@@ -41,21 +43,26 @@ fn affordable(found: usize) -> usize {
 pub(super) struct Reach {
     pub window: Edges,
     pub filter: Option<Filter>,
+    /// Whether the queries are bare, upright windows.
+    pub is_plain: bool,
 }
 
 #[derive(Debug)]
 pub(super) struct Nearby {
-    /// The entries, linked to their slots.
-    blocks: Blocks,
-    /// Their keys, where those are `u32`.
-    keys: Lines<Lanes<u32>>,
+    list: List,
     /// None while there is no list.
     reach: Option<Reach>,
-    len: usize,
+    /// A copy of the list, the windows that it serves (none, unless it is coded and short), and
+    /// whether it has keys or slots.
+    short: Option<Box<Short>>,
+    short_reach: Edges,
+    short_has_keys: bool,
+    /// Whether codes have tied so often that the next list should be exact.
+    shuns_codes: bool,
     served: u32,
     last_window: Edges,
     /// A running mean of how many entries queries found.
-    found: usize,
+    pub found: usize,
     /// How many queries in a row, on an unchanged index, a list would have served.
     streak: u32,
     /// Whether those queries were smooth, or unrelated ones on a small index.
@@ -67,10 +74,12 @@ pub(super) struct Nearby {
 impl Default for Nearby {
     fn default() -> Self {
         Self {
-            blocks: Blocks::default(),
-            keys: Lines::default(),
+            list: List::default(),
             reach: None,
-            len: 0,
+            short: None,
+            short_reach: Edges::NO_WINDOW,
+            short_has_keys: false,
+            shuns_codes: false,
             served: 0,
             last_window: Edges::EMPTY,
             found: 0,
@@ -94,12 +103,50 @@ impl Nearby {
         if self.reach.is_none() {
             return;
         }
-        self.reach = None;
+        (self.reach, self.short_reach, self.shuns_codes) =
+            (None, Edges::NO_WINDOW, self.ties_too_often());
         if self.served < WORTHWHILE {
             (self.patience, self.streak) = (MOST_PATIENCE.min(2 * self.patience), 0);
         } else {
             self.patience = LEAST_PATIENCE.max(self.patience / 2);
         }
+    }
+
+    /// Answers for a bare, upright window, if a short list can. Gives the count, and the largest and
+    /// the least window that are known to have the same answer.
+    #[inline(always)]
+    pub fn follow(
+        &mut self,
+        level: Level,
+        request: &Request<'_>,
+        window: Edges,
+        out: &mut [u32],
+    ) -> Option<(usize, [Edges; 2])> {
+        if !self.short_reach.contains(window) || self.short_has_keys != request.wants_keys() {
+            return None;
+        }
+        let (short, out) = (self.short.as_deref()?, out.first_chunk_mut()?);
+        let (len, play) = dispatch!(level, simd => short.scan(simd, &window, out))?;
+        self.found = len;
+        self.pass(window);
+        let moved = |sign: f32| Edges(from_fn(|edge| window.0[edge] + sign * play[edge]));
+        Some((len, [moved(-1.0).intersection(self.short_reach), moved(1.0)]))
+    }
+
+    /// Notes a query that needed no more than the list.
+    #[inline(always)]
+    pub fn pass(&mut self, window: Edges) {
+        (self.last_window, self.served) = (window, self.served.wrapping_add(1));
+    }
+
+    /// Whether a window is too far from the last one for a smooth camera.
+    #[inline(always)]
+    pub fn is_jump(&self, window: Edges) -> bool {
+        let [width, height] = window.size();
+        let most_step = SMOOTH * most(width, height);
+        !(0..4).fold(true, |all, edge| {
+            all & ((window.0[edge] - self.last_window.0[edge]).abs() <= most_step)
+        })
     }
 
     /// Whether the list holds all that passes, and is not too long for the purpose.
@@ -111,8 +158,16 @@ impl Nearby {
                     .filter()
                     .zip(reach.filter.as_ref())
                     .is_none_or(|(new, old)| old.covers(new))
-                && self.len <= 2 * affordable(self.found)
+                && (self.list.coder.is_none() || sieve.as_window().is_some())
+                && self.list.len <= 2 * affordable(self.found)
+                && !self.ties_too_often()
         })
+    }
+
+    /// Whether settling ties has cost more than codes have saved, as it may beside a far outlier.
+    #[inline(always)]
+    fn ties_too_often(&self) -> bool {
+        self.list.ties > 64 + (self.served as usize).saturating_mul(1 + self.list.len / 64)
     }
 
     /// Notes a query that has been answered.
@@ -128,10 +183,7 @@ impl Nearby {
     pub fn plan(&mut self, sieve: &impl Sieve, store: &Store, has_rival: bool) -> Option<Reach> {
         self.discard();
         let window = sieve.window();
-        let step: [f32; 4] = from_fn(|edge| window.0[edge] - self.last_window.0[edge]);
-        let [width, height] = window.size();
-        let (size, speed) = (most(width, height), step.iter().fold(0.0, |a, b| most(a, b.abs())));
-        let is_smooth = speed <= SMOOTH * size;
+        let is_smooth = !self.is_jump(window);
         let suits_scan = store.tree.len <= affordable(self.found).min(CACHED);
         let would_serve = if is_smooth { !has_rival } else { suits_scan };
         let goes_on =
@@ -141,84 +193,74 @@ impl Nearby {
             return None;
         }
         let filter = sieve.filter().map(|filter| filter.loosened(0.25));
-        let window =
-            if is_smooth { self.ahead(window, step, speed / size) } else { Edges::EVERYTHING };
-        Some(Reach { window, filter })
+        let window = if is_smooth { self.ahead(window) } else { Edges::EVERYTHING };
+        Some(Reach { window, filter, is_plain: sieve.as_window().is_some() })
     }
 
     /// Grows the window, mostly the way it is going. A longer list is dearer to scan and filled
     /// less often; the sum is least when the lead goes as the square root of the speed.
-    fn ahead(&self, window: Edges, step: [f32; 4], speed: f32) -> Edges {
+    fn ahead(&self, window: Edges) -> Edges {
+        let step: [f32; 4] = from_fn(|edge| window.0[edge] - self.last_window.0[edge]);
+        let size = window.size();
+        let speed = step.iter().fold(0.0, |a, b| most(a, b.abs())) / most(size[0], size[1]);
         // A short list costs little more than an empty one.
         let bonus = (1.0 + 32.0 / (self.found + 2) as f32).sqrt();
         let lead = bonus * (FILL_COST * most(speed, 1e-4)).sqrt();
-        let (frames, size) = (lead / most(speed, 1e-4), window.size());
+        let frames = lead / most(speed, 1e-4);
         Edges(from_fn(|edge| {
             let growth = most(-step[edge] * frames, 0.0) + 0.15 * lead * size[edge % 2];
             window.0[edge] - most(growth, 0.0)
         }))
     }
 
-    /// Makes the list of the entries at `spots`, which are all within `reach`, in paint order.
+    /// Makes the list of all that is within `reach`. `slots` is scratch space with room for all entries.
+    #[inline(never)]
     pub fn fill(
         &mut self,
         level: Level,
+        request: &Request<'_>,
         reach: Reach,
-        spots: &[u32],
-        source: &Blocks,
-        keys: Option<Payload<'_>>,
+        walk: &mut Walk,
+        slots: &mut [u32],
     ) {
-        self.blocks.reset(spots.len().div_ceil(LANES), source.has_traits);
-        dispatch!(level, simd => {
-            let blocks = source.slices();
-            for (block, group) in padded(spots, 0).enumerate() {
-                let (mut edges, mut slots) = ([[0.0; LANES]; 4], [NONE; LANES]);
-                for (lane, spot) in group.into_iter().map(Spot).enumerate() {
-                    for (edges, source) in edges.iter_mut().zip(&blocks.edges[spot.block()]) {
-                        edges[lane] = source.0[spot.lane()];
-                    }
-                    slots[lane] = blocks.links[spot.block()].0[spot.lane()];
-                }
-                let is_padding = iota(simd).simd_ge((spots.len() - block * LANES) as u32);
-                let slots = is_padding.select(u32x16::splat(simd, NONE), u32x16::load_array(simd, slots));
-                let [a, b, c, d] = edges;
-                let edges = [f32x16::load_array(simd, a), f32x16::load_array(simd, b), f32x16::load_array(simd, c), f32x16::load_array(simd, d)];
-                self.blocks.push_gathered(slots, edges, |lane| source.get(Spot(group[lane])).traits);
+        let Store { tree, origin, .. } = request.store;
+        let range = if reach.window.span() < tree.summary.edges.span() {
+            reach.window
+        } else {
+            reach.window.intersection(tree.finite_extent())
+        };
+        match Coder::across(range).filter(|_| reach.is_plain && !self.shuns_codes) {
+            Some(coder) => self.list.fill_coded(
+                level,
+                request,
+                (Window::new(reach.window), coder),
+                walk,
+                slots,
+            ),
+            None => {
+                let probe = Probe::upright(reach.window, reach.filter, origin);
+                self.list.fill_exact(level, request, probe, walk, slots);
             }
-        });
-        self.keys.clear();
-        if let Some(keys) = keys {
-            self.keys.extend(self.blocks.links.iter().map(|slots| Lanes(keys.of_each(slots.0))));
         }
-        (self.reach, self.len, self.served) = (Some(reach), spots.len(), 0);
+        (self.reach, self.served) = (Some(reach), 0);
+        if self.list.copy_to(self.short.get_or_insert_with(Short::new), request) {
+            (self.short_reach, self.short_has_keys) = (reach.window, request.wants_keys());
+        }
     }
 
     /// Writes the payloads of the entries that pass, and gives their count.
     #[inline(always)]
-    pub fn scan<S: Simd, V: Sieve>(
+    pub fn scan(
         &mut self,
-        simd: S,
-        sieve: &V,
-        wants_keys: bool,
+        level: Level,
+        request: &Request<'_>,
+        sieve: &impl Sieve,
         out: &mut [u32],
     ) -> usize {
-        self.served = self.served.saturating_add(1);
-        let payloads = if wants_keys { &self.keys } else { &self.blocks.links };
-        let (blocks, sieve) = (self.blocks.slices(), *sieve);
-        let payloads = &payloads[..blocks.edges.len()];
-        if !V::IS_PLAIN {
-            let mut len = 0;
-            for (block, lanes) in payloads.iter().enumerate() {
-                len = append(out, len, lanes.load(simd), sieve.passes(simd, blocks, block));
-            }
-            return len;
+        self.served = self.served.wrapping_add(1);
+        match sieve.as_window().filter(|_| self.list.coder.is_some()) {
+            Some(window) => self.list.scan_coded(level, request, window, out),
+            None => dispatch!(level, simd => self.list.scan_exact(simd, request, *sieve, out)),
         }
-        append_each(
-            out,
-            0,
-            payloads.len(),
-            #[inline(always)]
-            |block| (payloads[block].load(simd), sieve.passes(simd, blocks, block)),
-        )
     }
 }

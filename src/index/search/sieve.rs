@@ -29,6 +29,9 @@ pub(super) trait Sieve: Copy {
 
     fn to_probe(&self) -> Probe;
 
+    /// The sieve, if it asks no more than a [`Window`] does.
+    fn as_window(&self) -> Option<&Window>;
+
     /// Whether [`Self::holds`] would choose a lane with these edges; if unsure, false.
     fn holds_all(&self, edges: Edges) -> bool;
 
@@ -37,6 +40,27 @@ pub(super) trait Sieve: Copy {
 
     /// Lanes under which every entry passes. Vacant ones may be among them.
     fn holds<S: Simd>(&self, simd: S, blocks: Slices<'_>, block: usize) -> mask32x16<S>;
+}
+
+/// What was marked before, which a walk can list the difference from.
+pub(in crate::index) trait Earlier: Copy {
+    /// The entries of a leaf that were marked.
+    fn had_entries<S: Simd>(&self, simd: S, blocks: Slices<'_>, leaf: usize) -> mask32x16<S>;
+
+    /// The children under which some may have been, none of them vacant, and those under which all were.
+    fn had_children<S: Simd>(&self, simd: S, blocks: Slices<'_>, node: usize) -> [mask32x16<S>; 2];
+}
+
+impl<V: Sieve> Earlier for V {
+    #[inline(always)]
+    fn had_entries<S: Simd>(&self, simd: S, blocks: Slices<'_>, leaf: usize) -> mask32x16<S> {
+        self.passes(simd, blocks, leaf)
+    }
+
+    #[inline(always)]
+    fn had_children<S: Simd>(&self, simd: S, blocks: Slices<'_>, node: usize) -> [mask32x16<S>; 2] {
+        [self.passes(simd, blocks, node), self.holds(simd, blocks, node)]
+    }
 }
 
 /// An upright window on bare boxes.
@@ -52,6 +76,15 @@ impl Window {
     pub fn new(edges: Edges) -> Self {
         // Finite limits keep the vacant lanes out of an unbounded window.
         Self { edges, limits: from_fn(|edge| least(-edges.0[edge ^ 2], f32::MAX)) }
+    }
+
+    #[inline(always)]
+    pub fn limits(&self) -> [f32; 4] {
+        self.limits
+    }
+
+    pub fn touches(&self, edges: Edges) -> bool {
+        edges.contains(Edges(self.limits))
     }
 }
 
@@ -71,6 +104,11 @@ impl Sieve for Window {
     #[inline(always)]
     fn to_probe(&self) -> Probe {
         Probe { window: *self, margin_limits: self.limits, filter: None, strips: None }
+    }
+
+    #[inline(always)]
+    fn as_window(&self) -> Option<&Window> {
+        Some(self)
     }
 
     #[inline(always)]
@@ -227,6 +265,11 @@ impl Sieve for Probe {
     #[inline(always)]
     fn to_probe(&self) -> Probe {
         *self
+    }
+
+    #[inline(always)]
+    fn as_window(&self) -> Option<&Window> {
+        (self.filter.is_none() && self.strips.is_none()).then_some(&self.window)
     }
 
     #[inline(always)]

@@ -7,10 +7,9 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, prelude::*};
 
-use super::sieve::Sieve;
+use super::sieve::{Earlier, Sieve};
 use crate::index::{
-    blocks::Spot,
-    lanes::{NONE, append, append_each, iota, room},
+    lanes::{NONE, append, append_each, room},
     tree::Tree,
 };
 
@@ -25,6 +24,8 @@ pub(super) struct Walk {
     /// Nodes of which all entries are wanted, and need no test.
     whole: Vec<u32>,
     pub visited: usize,
+    /// How many leaves the last walk had to test.
+    pub rim: usize,
 }
 
 /// Where the leaves are in the lists of a [`Walk`].
@@ -33,56 +34,53 @@ struct Leaves {
     whole: Range<usize>,
 }
 
-impl Leaves {
-    /// Whether clearly fewer entries are left out than wanted.
-    #[inline(always)]
-    fn are_most_of(&self, tree: &Tree) -> bool {
-        2 * self.whole.len() + self.cut.len() > tree.node_count() + 32
-    }
-}
-
 impl Walk {
-    /// Writes the wanted slots and gives their count. Without an earlier sieve, it gives none when
-    /// most entries pass, as it is then cheaper to list the others. A plain sieve takes no earlier one.
+    /// Writes the slots of the entries that pass, and gives their count. It gives none if they fill
+    /// more than `most_leaves`, as another way is then cheaper.
     #[inline(never)]
     pub fn run<V: Sieve>(
         &mut self,
         level: Level,
         tree: &Tree,
         sieve: &V,
-        earlier: Option<&V>,
+        most_leaves: usize,
         slots: &mut [u32],
     ) -> Option<usize> {
         dispatch!(level, simd => {
-            let (sieve, earlier) = (*sieve, earlier.filter(|_| !V::IS_PLAIN).copied());
-            let leaves = self.descend(simd, tree, sieve, earlier);
-            if earlier.is_none() && leaves.are_most_of(tree) {
+            let sieves = (*sieve, None::<V>);
+            let leaves = self.descend(simd, tree, sieves);
+            if leaves.whole.len() + leaves.cut.len() / 2 > most_leaves {
                 None
             } else {
-                Some(self.collect(simd, tree, (sieve, earlier), &leaves, slots))
+                Some(self.collect(simd, tree, sieves, &leaves, slots))
             }
         })
     }
 
-    /// Writes the slots of the entries that pass, and their spots, and gives the count.
-    pub fn list_spots<V: Sieve>(
+    /// Writes the slots of the entries on which the two disagree, and gives their count.
+    #[inline(never)]
+    pub fn differences(
         &mut self,
         level: Level,
         tree: &Tree,
-        sieve: &V,
+        sieve: &impl Sieve,
+        earlier: &impl Earlier,
         slots: &mut [u32],
-        spots: &mut [u32],
     ) -> usize {
         dispatch!(level, simd => {
-            let Leaves { cut, whole } = self.descend(simd, tree, *sieve, None);
-            let (blocks, mut len) = (tree.blocks.slices(), 0);
-            for &leaf in self.cut[cut].iter().chain(&self.whole[whole]) {
-                let passes = sieve.passes(simd, blocks, leaf as usize);
-                append(spots, len, iota(simd) + Spot::new(leaf as usize, 0).0, passes);
-                len = append(slots, len, blocks.load_links(simd, leaf as usize), passes);
-            }
-            len
+            let sieves = (*sieve, Some(*earlier));
+            let leaves = self.descend(simd, tree, sieves);
+            self.collect(simd, tree, sieves, &leaves, slots)
         })
+    }
+
+    /// The leaves in which entries may pass.
+    #[inline(always)]
+    pub fn leaves<S: Simd, V: Sieve>(&mut self, simd: S, tree: &Tree, sieve: V) -> &[u32] {
+        let Leaves { cut, whole } = self.descend(simd, tree, (sieve, None::<V>));
+        let end = cut.end + whole.len();
+        self.cut[cut.end..end].copy_from_slice(&self.whole[whole]);
+        &self.cut[cut.start..end]
     }
 
     /// Finds the leaves that may have wanted entries.
@@ -91,8 +89,7 @@ impl Walk {
         &mut self,
         simd: S,
         tree: &Tree,
-        sieve: V,
-        earlier: Option<V>,
+        (sieve, earlier): (V, Option<impl Earlier>),
     ) -> Leaves {
         let (blocks, nodes) = (tree.blocks.slices(), tree.blocks.len());
         let (cut, whole) = (room(&mut self.cut, nodes), room(&mut self.whole, nodes));
@@ -109,6 +106,7 @@ impl Walk {
             }
             if height == 0 {
                 self.visited += cut_level.end + whole_level.end;
+                self.rim = cut_level.len();
                 return Leaves { cut: cut_level, whole: whole_level };
             }
             let (mut cut_len, mut whole_len) = (cut_level.end, whole_level.end);
@@ -116,7 +114,7 @@ impl Walk {
                 let children = blocks.load_links(simd, whole[nth] as usize);
                 whole_len = append(whole, whole_len, children, children.simd_ne(NONE));
             }
-            if V::IS_PLAIN && cut_level.len() <= NARROW {
+            if V::IS_PLAIN && earlier.is_none() && cut_level.len() <= NARROW {
                 for nth in cut_level.clone() {
                     let node = cut[nth] as usize;
                     cut_len = append(
@@ -133,8 +131,7 @@ impl Walk {
                         (sieve.passes(simd, blocks, node), sieve.holds(simd, blocks, node));
                     let (mut is_cut, mut is_whole) = (passes & !holds, passes & holds);
                     if let Some(earlier) = &earlier {
-                        let (passed, held) =
-                            (earlier.passes(simd, blocks, node), earlier.holds(simd, blocks, node));
+                        let [passed, held] = earlier.had_children(simd, blocks, node);
                         is_cut |= passed & !held;
                         is_whole = (passes ^ passed) & !is_cut;
                     }
@@ -154,7 +151,7 @@ impl Walk {
         &self,
         simd: S,
         tree: &Tree,
-        (sieve, earlier): (V, Option<V>),
+        (sieve, earlier): (V, Option<impl Earlier>),
         leaves: &Leaves,
         slots: &mut [u32],
     ) -> usize {
@@ -162,7 +159,7 @@ impl Walk {
         for &leaf in &self.cut[leaves.cut.clone()] {
             let mut wanted = sieve.passes(simd, blocks, leaf as usize);
             if let Some(earlier) = &earlier {
-                wanted ^= earlier.passes(simd, blocks, leaf as usize);
+                wanted ^= earlier.had_entries(simd, blocks, leaf as usize);
             }
             len = append(slots, len, blocks.load_links(simd, leaf as usize), wanted);
         }
@@ -172,9 +169,9 @@ impl Walk {
             len,
             whole.len(),
             #[inline(always)]
-            |nth| {
+            |nth, slots, len| {
                 let links = blocks.load_links(simd, whole[nth] as usize);
-                (links, links.simd_ne(NONE))
+                append(slots, len, links, links.simd_ne(NONE))
             },
         )
     }

@@ -3,14 +3,15 @@
 //! Cuts fall where the curve passes from one half of a cell to the other, so that branches are
 //! rectangles that hardly overlap. Later insertions rely on that to find their way.
 
-use std::{array::from_fn, f32::consts::SQRT_2};
+use std::f32::consts::SQRT_2;
 
-use fearless_simd::{Level, dispatch, f32x16, i32x16, prelude::*, u32x16};
+use bytemuck::{cast, cast_ref};
+use fearless_simd::{Level, dispatch, f32x16, i32x16, prelude::*, u16x32, u32x16};
 
 use crate::index::{
     lanes::{LANES, padded, transpose},
     packed::{Edges, most},
-    sort::{Keyed, sort_by_radix},
+    sort::{Keyed, sort_stably},
 };
 
 /// The most items under a twig.
@@ -36,7 +37,7 @@ pub(super) fn even_cuts(items: usize) -> Vec<Cut> {
 pub(super) struct Curve<'a> {
     pub edges: &'a [Edges],
     pub weights: [f32; 2],
-    /// Sixteen longer than the items.
+    /// With an [`OVERHANG`](crate::index::lanes::OVERHANG) past the items.
     pub scratch: &'a mut [Keyed],
 }
 
@@ -94,7 +95,7 @@ impl Curve<'_> {
         let Self { edges, weights, scratch } = self;
         let differ = dispatch!(Level::new(), simd => write_keys(simd, items, scratch, edges, *weights, depth));
         if differ {
-            sort_by_radix(items, &mut scratch[..items.len()], 2 * depth);
+            sort_stably(items, scratch, 2 * depth);
         }
         differ
     }
@@ -119,7 +120,7 @@ fn write_keys<S: Simd>(
         let (x, y) = (bounded(x0) - bounded(x1), bounded(y0) - bounded(y1));
         least = [least[0].min(x), least[1].min(y)];
         greatest = [greatest[0].max(x), greatest[1].max(y)];
-        *middles = from_fn(|lane| Keyed { value: x[lane].to_bits(), key: y[lane].to_bits() });
+        *middles = cast([x.to_array(), y.to_array()]);
     }
     let (left, top) = (least[0].reduce_min(), least[1].reduce_min());
     let (width, height) = (greatest[0].reduce_max() - left, greatest[1].reduce_max() - top);
@@ -135,13 +136,22 @@ fn write_keys<S: Simd>(
         Some(cells * part / size).filter(|scale| scale.is_finite()).unwrap_or(0.0)
     };
     let scales = [scale(width, weights[0]), scale(height, weights[1])];
-    for (chunk, middles) in items.chunks_mut(LANES).zip(middles) {
-        let x = f32x16::from_fn(simd, |lane| f32::from_bits(middles[lane].value));
-        let y = f32x16::from_fn(simd, |lane| f32::from_bits(middles[lane].key));
-        let column = ((x - left) * scales[0]).to_int::<i32x16<S>>();
-        let row = ((y - top) * scales[1]).to_int::<i32x16<S>>();
-        let keys = distance_along(column.cast_unsigned(), row.cast_unsigned(), depth);
-        chunk.iter_mut().zip(keys.to_array()).for_each(|(item, key)| item.key = key);
+    for (chunk, middles) in items.chunks_mut(2 * LANES).zip(middles.as_chunks::<2>().0) {
+        let (mut columns, mut rows) = ([u32x16::splat(simd, 0); 2], [u32x16::splat(simd, 0); 2]);
+        for (nth, middles) in middles.iter().enumerate() {
+            let [x, y]: &[[f32; LANES]; 2] = cast_ref(middles);
+            columns[nth] = ((f32x16::load_array_ref(simd, x) - left) * scales[0])
+                .to_int::<i32x16<S>>()
+                .cast_unsigned();
+            rows[nth] = ((f32x16::load_array_ref(simd, y) - top) * scales[1])
+                .to_int::<i32x16<S>>()
+                .cast_unsigned();
+        }
+        let [first, second] = distance_along(columns, rows, depth);
+        chunk
+            .iter_mut()
+            .zip([first.to_array(), second.to_array()].as_flattened())
+            .for_each(|(item, &key)| item.key = key);
     }
     true
 }
@@ -153,16 +163,29 @@ fn bounded<S: Simd>(edges: f32x16<S>) -> f32x16<S> {
 }
 
 /// How many cells the curve passes before it reaches each given one, on a grid `2^depth` wide.
+/// That must be under 2¹⁶, so that twice as many cells fit a vector.
 #[inline(always)]
-fn distance_along<S: Simd>(mut x: u32x16<S>, mut y: u32x16<S>, depth: u32) -> u32x16<S> {
-    let zero = u32x16::splat(x.simd, 0);
-    let mut distance = zero;
+fn distance_along<S: Simd>(x: [u32x16<S>; 2], y: [u32x16<S>; 2], depth: u32) -> [u32x16<S>; 2] {
+    let (mut x, mut y): (u16x32<S>, u16x32<S>) =
+        ((x[0] | (x[1] << 16)).bitcast(), (y[0] | (y[1] << 16)).bitcast());
     for bit in (0..depth).rev() {
-        let (right, lower) = ((x >> bit) & 1, (y >> bit) & 1);
-        distance = (distance << 2) | (right << 1) | (right ^ lower);
+        let (right, lower) =
+            ((x << (15 - bit)).cast_signed() >> 15, (y << (15 - bit)).cast_signed() >> 15);
         // In the upper quadrants the curve is transposed, and in the right one of those mirrored.
-        let change = ((x ^ y) ^ (zero - right)) & (lower - 1);
+        let change = ((x ^ y) ^ right.cast_unsigned()) & !lower.cast_unsigned() & ((1 << bit) - 1);
         (x, y) = (x ^ change, y ^ change);
     }
-    distance
+    // Each pair of bits now names a quadrant as the curve sees it.
+    let (high, low): (u32x16<S>, u32x16<S>) = (x.bitcast(), (x ^ y).bitcast());
+    [weave((high << 16) | (low & 0xffff)), weave((high & 0xffff_0000) | (low >> 16))]
+}
+
+/// Takes bits from the two halves of each word in turn.
+#[inline(always)]
+fn weave<S: Simd>(mut words: u32x16<S>) -> u32x16<S> {
+    for (shift, moved) in [(8, 0x0000_ff00), (4, 0x00f0_00f0), (2, 0x0c0c_0c0c), (1, 0x2222_2222)] {
+        let differing = (words ^ (words >> shift)) & moved;
+        words = words ^ differing ^ (differing << shift);
+    }
+    words
 }

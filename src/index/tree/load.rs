@@ -10,7 +10,7 @@ use super::{
 };
 use crate::index::{
     blocks::Spot,
-    lanes::{LANES, NONE, ones, padded, transpose},
+    lanes::{LANES, NONE, OVERHANG, ones, padded, transpose},
     packed::{Edges, Packed, Traits},
     sort::{Keyed, sort_by_radix},
 };
@@ -70,7 +70,7 @@ impl Tree {
             dispatch!(Level::new(), simd => self.classify(simd, staged, shown));
         let small = items.len();
         items.extend(large);
-        let mut scratch = vec![Keyed::default(); items.len() + LANES];
+        let mut scratch = vec![Keyed::default(); items.len() + OVERHANG];
         if items.len() > small {
             let large = &mut items[small..];
             sort_by_radix(large, &mut scratch[..large.len()], CLASSES.ilog2());
@@ -131,8 +131,8 @@ impl Tree {
             if is_small == u16::MAX {
                 small.extend((0..LANES).map(|lane| item(lane, 0)));
             } else {
-                small.extend(ones(is_small.into()).map(|lane| item(lane, 0)));
-                let others = ones((*shown & !is_small).into());
+                small.extend(ones(is_small).map(|lane| item(lane, 0)));
+                let others = ones(*shown & !is_small);
                 large.extend(others.map(|lane| item(lane, self.classes.of(edges[lane]))));
             }
         }

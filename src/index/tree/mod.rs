@@ -20,7 +20,7 @@ use self::{
     regroup::{Deck, SHORT_LIFE},
 };
 use super::{
-    blocks::{Blocks, EdgeLanes, Spot, all_at_least, merge_each},
+    blocks::{Blocks, EdgeLanes, Spot, all_at_least, merge_all},
     lanes::{LANES, NONE, bytes, grow, ones, reserve},
     packed::{Edges, Packed, Traits, most},
 };
@@ -193,6 +193,19 @@ impl Tree {
         self.meta.len() - self.free[0].len() - self.free[1].len()
     }
 
+    /// The nodes that hold the entries that are not parked.
+    pub fn leaves(&self) -> impl Iterator<Item = usize> {
+        let is_leaf = |meta: &Meta| meta.height == 0 && meta.parent != Spot::NOWHERE;
+        self.meta.iter().enumerate().filter(move |(_, meta)| is_leaf(meta)).map(|(node, _)| node)
+    }
+
+    /// The merge of the size classes that are bounded.
+    pub fn finite_extent(&self) -> Edges {
+        let classes =
+            ones(self.blocks.taken(TOP)).map(|class| self.blocks.edges(Spot::new(TOP, class)));
+        classes.filter(|edges| edges.span().is_finite()).fold(Edges::EMPTY, Edges::merge)
+    }
+
     /// The slot and the spot of every entry.
     #[inline]
     pub fn leaf_spots(&self) -> impl Iterator<Item = (u32, Spot)> {
@@ -329,7 +342,12 @@ impl Tree {
             (self.dirty.as_mut_slice(), self.is_dirty.as_mut_slice(), count);
         while done + 4 <= count {
             let nodes: [usize; 4] = from_fn(|nth| dirty[done + nth] as usize);
-            let summaries = merge_each(simd, from_fn(|nth| &blocks[nodes[nth]]));
+            let summaries = [
+                merge_all(simd, &blocks[nodes[0]]),
+                merge_all(simd, &blocks[nodes[1]]),
+                merge_all(simd, &blocks[nodes[2]]),
+                merge_all(simd, &blocks[nodes[3]]),
+            ];
             let is_plain = |nth: usize| {
                 let meta = &meta[nodes[nth]];
                 (meta.height == 0) & (meta.parent != Spot::NOWHERE) & !summaries[nth].is_empty()

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::{Level, Simd, dispatch};
 
 use crate::index::{
-    lanes::{LANES, bytes},
+    lanes::{OVERHANG, bytes},
     packed::{Edges, least, most},
     sort::sort_distinct,
 };
@@ -40,7 +40,7 @@ impl Tiling {
         debug_assert!(self.middles.len() <= 1 << NUMBER_BITS);
         self.order.clear();
         self.order.extend(0..self.middles.len() as u32);
-        self.words.resize(self.middles.len() + 2 * LANES, 0);
+        self.words.resize(self.middles.len() + OVERHANG, 0);
     }
 
     /// Arranges a range of the order so that each [`share`] of it is compact: cuts it into strips

@@ -1,0 +1,289 @@
+//! Boxes with 16 bits for each edge, which take half the time and memory to scan.
+//!
+//! A window's limits are coded as the edges are. Unequal codes decide a test; a tie is rare, and is
+//! settled by the stored box.
+
+use std::ops::Range;
+
+use fearless_simd::{f32x4, f32x16, i16x32, i32x4, i32x16, mask32x16, prelude::*, u16x32, u32x16};
+
+use super::sieve::{Sieve, Window};
+use crate::index::{
+    lanes::{LANES, Lanes, append, append_each, append_ones, ones},
+    packed::Edges,
+    ruler::Ruler,
+};
+
+const LEAST: f32 = i16::MIN as f32;
+/// The code above this one marks padding.
+const GREATEST: f32 = (i16::MAX - 1) as f32;
+/// The blocks that are scanned between two looks for a tie, and scanned again if there was one.
+const STRETCH: usize = 16;
+
+/// The codes of a box's two near edges, and those of its far ones.
+pub(super) type Code = [u32; 2];
+/// The same for sixteen boxes.
+pub(super) type CodeLanes = [Lanes<u32>; 2];
+
+/// What no window touches.
+pub(super) const PADDING: Code = [0x7fff_7fff; 2];
+
+/// Codes the edges within a range as finely as 16 bits allow. Those outside it tie with each other.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Coder(Ruler);
+
+impl Coder {
+    pub fn across(range: Edges) -> Option<Self> {
+        Ruler::across(range, GREATEST - LEAST - 4.0).map(Self)
+    }
+
+    /// The codes of sixteen boxes.
+    #[inline(always)]
+    pub fn boxes<S: Simd>(&self, edges: [f32x16<S>; 4]) -> [u32x16<S>; 2] {
+        let [a, b, c, d]: [i32x16<S>; 4] = [
+            whole(self.0.measure(0, edges[0])),
+            whole(self.0.measure(1, edges[1])),
+            whole(self.0.measure(2, edges[2])),
+            whole(self.0.measure(3, edges[3])),
+        ];
+        [pair(a, b).cast_unsigned(), pair(c, d).cast_unsigned()]
+    }
+
+    /// How far each edge of a window can move, in f32, while its code changes by less than `steps`.
+    #[inline(always)]
+    fn play<S: Simd>(&self, simd: S, window: Edges, steps: u16) -> [f32; 4] {
+        let distance =
+            f32x4::splat(simd, f32::from(steps) - 2.0) / f32x4::load_array(simd, self.0.scale);
+        let rounding = f32x4::load_array(simd, window.0).abs() * f32::EPSILON;
+        (distance - rounding).max(0.0).to_array()
+    }
+
+    /// The code of a window's limits, in every lane.
+    #[inline(always)]
+    fn limits<S: Simd>(&self, simd: S, window: Edges) -> [i16x32<S>; 2] {
+        let limits = -f32x4::load_array(simd, window.0).rotate_elements_left::<2>();
+        let codes: i32x4<S> = whole(self.0.measure_each(limits));
+        let pairs = pair(codes, codes.rotate_elements_left::<1>());
+        [i32x16::splat(simd, pairs[0]).bitcast(), i32x16::splat(simd, pairs[2]).bitcast()]
+    }
+}
+
+#[inline(always)]
+fn whole<S: Simd, V: SimdFloat<S, Element = f32>, I: SimdCvtTruncate<V>>(steps: V) -> I {
+    steps.max(LEAST).min(GREATEST).to_int()
+}
+
+#[inline(always)]
+fn pair<S: Simd, V: SimdInt<S, Element = i32>>(low: V, high: V) -> V {
+    (low & 0xffff) | (high << 16)
+}
+
+/// Turns sixteen [`Code`]s in a row into [`CodeLanes`].
+#[inline(always)]
+pub(super) fn transpose<S: Simd>(simd: S, block: &mut CodeLanes) {
+    let (near, far) =
+        block[0].load::<S, u32x16<S>>(simd).deinterleave(block[1].load::<S, u32x16<S>>(simd));
+    *block = [Lanes(near.to_array()), Lanes(far.to_array())];
+}
+
+/// For each box and axis, how many steps it is within the nearer of its limits. And the boxes that
+/// are past none.
+#[inline(always)]
+fn test<S: Simd>(simd: S, block: &CodeLanes, limits: [i16x32<S>; 2]) -> (u16x32<S>, mask32x16<S>) {
+    let (near, far): (u32x16<S>, u32x16<S>) = (block[0].load(simd), block[1].load(simd));
+    let [near, far]: [i16x32<S>; 2] = [near.bitcast(), far.bitcast()];
+    let leeway = limits[0].saturating_sub(near).min(limits[1].saturating_sub(far));
+    (leeway.bitcast(), (leeway.bitcast::<u32x16<S>>() & 0x8000_8000).simd_eq(0))
+}
+
+/// A list of no more than one stretch, with its payloads. Most cameras need no more, and at a fixed
+/// size it is scanned in a few nanoseconds.
+#[derive(Debug)]
+#[repr(C, align(64))]
+pub(super) struct Short {
+    blocks: [(CodeLanes, Lanes<u32>); STRETCH],
+    coder: Coder,
+    count: usize,
+}
+
+impl Short {
+    /// The room that a scan needs for its answer.
+    pub const ROOM: usize = (STRETCH + 1) * LANES;
+
+    pub fn new() -> Box<Self> {
+        Box::new(Self {
+            blocks: [([Lanes::splat(0); 2], Lanes::splat(0)); STRETCH],
+            coder: Coder(Ruler::default()),
+            count: 0,
+        })
+    }
+
+    /// Copies a list if it fits, and tells whether it did.
+    pub fn set(&mut self, coder: Coder, codes: &[CodeLanes], payloads: &[Lanes<u32>]) -> bool {
+        let Some(blocks) = self.blocks.get_mut(..codes.len()) else { return false };
+        blocks
+            .iter_mut()
+            .zip(codes.iter().zip(payloads))
+            .for_each(|(block, (&codes, &payloads))| *block = (codes, payloads));
+        (self.coder, self.count) = (coder, codes.len());
+        true
+    }
+
+    /// Writes the payloads of the boxes that touch a window, unless there is a tie. Gives their count,
+    /// and how far each edge of the window can move and leave them the same.
+    #[inline(always)]
+    pub fn scan<S: Simd>(
+        &self,
+        simd: S,
+        window: &Edges,
+        out: &mut [u32; Self::ROOM],
+    ) -> Option<(usize, [f32; 4])> {
+        let limits = self.coder.limits(simd, *window);
+        let (mut least, mut len) = (u16x32::splat(simd, u16::MAX), 0);
+        for (codes, payloads) in self.blocks.iter().take(self.count) {
+            let (leeway, passes) = test(simd, codes, limits);
+            let pairs: u32x16<S> = leeway.bitcast();
+            let swapped: i16x32<S> = ((pairs << 16) | (pairs >> 16)).bitcast();
+            least = least.min(swapped.min(leeway.bitcast::<i16x32<S>>()).unsigned_abs());
+            len = append(out, len % (STRETCH * LANES), payloads.load(simd), passes);
+        }
+        let steps = least.reduce_min();
+        (steps > 0).then(|| (len, self.coder.play(simd, *window, steps)))
+    }
+}
+
+/// What is listed for the boxes of each block.
+pub(super) trait Payloads: Copy {
+    /// Those of some of the blocks.
+    fn part(self, blocks: Range<usize>) -> Self;
+
+    /// [`append`]s those of a block's chosen lanes.
+    fn append<S: Simd>(
+        self,
+        block: usize,
+        chosen: mask32x16<S>,
+        out: &mut [u32],
+        len: usize,
+    ) -> usize;
+}
+
+impl Payloads for &[Lanes<u32>] {
+    #[inline(always)]
+    fn part(self, blocks: Range<usize>) -> Self {
+        &self[blocks]
+    }
+
+    #[inline(always)]
+    fn append<S: Simd>(
+        self,
+        block: usize,
+        chosen: mask32x16<S>,
+        out: &mut [u32],
+        len: usize,
+    ) -> usize {
+        append(out, len, self[block].load(chosen.token()), chosen)
+    }
+}
+
+/// The numbers from one on, wrapping.
+impl Payloads for u32 {
+    #[inline(always)]
+    fn part(self, blocks: Range<usize>) -> Self {
+        self.wrapping_add((blocks.start * LANES) as u32)
+    }
+
+    #[inline(always)]
+    fn append<S: Simd>(
+        self,
+        block: usize,
+        chosen: mask32x16<S>,
+        out: &mut [u32],
+        len: usize,
+    ) -> usize {
+        append_ones(
+            chosen.token(),
+            out,
+            len,
+            self.wrapping_add((block * LANES) as u32),
+            chosen.to_bitmask() as u16,
+        )
+    }
+}
+
+/// How far a scan has come.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Progress {
+    pub blocks: usize,
+    /// The payloads that it has written.
+    pub len: usize,
+}
+
+/// One scan of coded boxes, which writes the payloads of those that touch a window.
+#[derive(Clone, Copy)]
+pub(super) struct Scan<'a, P> {
+    pub coder: &'a Coder,
+    pub blocks: &'a [CodeLanes],
+    pub window: &'a Window,
+    pub payloads: P,
+}
+
+impl<P: Payloads> Scan<'_, P> {
+    /// Goes on to the end, or to a stretch that may have a tie.
+    #[inline(always)]
+    pub fn until_tie<S: Simd>(self, simd: S, mut done: Progress, out: &mut [u32]) -> Progress {
+        let limits = self.coder.limits(simd, self.window.window());
+        while done.blocks < self.blocks.len() {
+            let stretch = self.stretch_after(done);
+            let (blocks, payloads) =
+                (&self.blocks[stretch.clone()], self.payloads.part(stretch.clone()));
+            let mut least = u16x32::splat(simd, 1);
+            let len = append_each(
+                out,
+                done.len,
+                blocks.len(),
+                #[inline(always)]
+                |block, out, len| {
+                    let (leeway, passes) = test(simd, &blocks[block], limits);
+                    least = least.min(leeway);
+                    payloads.append(block, passes, out, len)
+                },
+            );
+            if least.simd_eq(0).any_true() {
+                break;
+            }
+            done = Progress { blocks: stretch.end, len };
+        }
+        done
+    }
+
+    /// Does all that [`Self::until_tie`] left, and gives the count. `touches` tells whether the nth
+    /// box touches the window, and is asked of ties only.
+    #[inline(always)]
+    pub fn finish<S: Simd>(
+        self,
+        simd: S,
+        mut done: Progress,
+        out: &mut [u32],
+        mut touches: impl FnMut(usize) -> bool,
+    ) -> usize {
+        let limits = self.coder.limits(simd, self.window.window());
+        while done.blocks < self.blocks.len() {
+            for block in self.stretch_after(done) {
+                let (leeway, mut passes) = test(simd, &self.blocks[block], limits);
+                let ties = passes & leeway.min(1).bitcast::<u32x16<S>>().simd_ne(0x1_0001);
+                for lane in ones(ties.to_bitmask() as u32) {
+                    passes.set(lane, touches(block * LANES + lane));
+                }
+                let len = self.payloads.append(block, passes, out, done.len);
+                done = Progress { blocks: block + 1, len };
+            }
+            done = self.until_tie(simd, done, out);
+        }
+        done.len
+    }
+
+    #[inline(always)]
+    fn stretch_after(&self, done: Progress) -> Range<usize> {
+        done.blocks..self.blocks.len().min(done.blocks + STRETCH)
+    }
+}
