@@ -110,11 +110,12 @@ impl Camera {
 
     /// From offsets from `center` to pixels. Subtracting the centre first keeps the digits of a
     /// far, close view.
+    #[inline]
     pub(crate) fn lens(&self) -> Affine {
         // Quarter turns are exact, so that they keep axes.
         let exact = |value: f64| if value.abs() < 1e-15 { 0.0 } else { value * self.zoom };
-        let (sin, cos, middle) =
-            (exact(self.rotation.sin()), exact(self.rotation.cos()), self.viewport().center());
+        let (sin, cos) = if self.rotation == 0.0 { (0.0, 1.0) } else { self.rotation.sin_cos() };
+        let (sin, cos, middle) = (exact(sin), exact(cos), self.viewport().center());
         Affine::new([cos, sin, -sin, cos, middle.x, middle.y])
     }
 }

@@ -28,6 +28,7 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
+    #[inline]
     pub fn of_camera(camera: &Camera, window: Aabb) -> Self {
         let relative = Affine::translate(-camera.center.to_vec2());
         Self {

@@ -103,7 +103,7 @@ pub(super) fn walk<K>(
     let mut walk = Walk { scene, record, scratch, detail, mode, filters, order, thumbnails };
     let frame = Frame::of_camera(camera, window);
     match group {
-        Some(slot) => walk.enter(slot, scene.group(slot), &frame),
+        Some(slot) => walk.enter(slot, scene.group(slot), &frame, None),
         None => walk.visit(scene.root().slot(), &frame),
     }
     while let Some(task) = walk.scratch.tasks.pop() {
@@ -180,12 +180,20 @@ impl<K> Walk<'_, K> {
 
     /// Enters a group that no parent's query has tested: the root, a mask, or what is instanced.
     fn visit(&mut self, slot: u32, frame: &Frame) {
-        if self.query(frame).is_some_and(|query| query.matches(&self.scene.node(slot).entry())) {
-            self.branch(slot, frame);
+        let node = self.scene.node(slot);
+        if let Some(query) = &self.query(frame)
+            && query.matches(&node.entry())
+        {
+            self.branch(
+                slot,
+                frame,
+                (node.stored.transform() == Affine::IDENTITY).then_some(query),
+            );
         }
     }
 
-    fn branch(&mut self, slot: u32, outer: &Frame) {
+    /// `query` is the one for the branch's own space, if that is at hand.
+    fn branch(&mut self, slot: u32, outer: &Frame, query: Option<&Query>) {
         if self.is_full()
             || (self.shrinks(outer)
                 && self.detail.merge_branch(self.scene, slot, outer, self.record))
@@ -208,7 +216,7 @@ impl<K> Walk<'_, K> {
                         self.record.ops.push(Op::Thumbnail(thumbnail));
                         self.record.has_thumbnails = true;
                     }
-                    None => self.enter(slot, group, &frame),
+                    None => self.enter(slot, group, &frame, query),
                 }
             }
             _ => unreachable!("a branch is a group or an instance"),
@@ -217,9 +225,9 @@ impl<K> Walk<'_, K> {
 
     /// Goes into a group, whose own space `frame` is.
     #[inline]
-    fn enter(&mut self, slot: u32, group: &GroupNode, frame: &Frame) {
+    fn enter(&mut self, slot: u32, group: &GroupNode, frame: &Frame, query: Option<&Query>) {
         if !group.state.form.is_layer {
-            return self.children(slot, group, frame);
+            return self.children(slot, group, frame, query);
         }
         let (area, inner) = frame.through_layer(group);
         if area.is_empty() && self.mode != CullMode::None && group.summary.entry.bounds.is_finite()
@@ -230,7 +238,7 @@ impl<K> Walk<'_, K> {
             group.group.mask.map(|_| self.keep(Frame { window: area, in_mask: true, ..*frame }));
         self.push(Op::Push { group: slot, frame: self.record.frames.len() as u32, area, end: 0 });
         self.scratch.tasks.extend(mask_frame.map(|frame| Task::Mask { group: slot, frame }));
-        self.children(slot, group, &inner);
+        self.children(slot, group, &inner, None);
     }
 
     fn copies(&mut self, slot: u32, instance: &Instance, frame: &Frame) {
@@ -260,9 +268,9 @@ impl<K> Walk<'_, K> {
         });
     }
 
-    fn children(&mut self, slot: u32, group: &GroupNode, frame: &Frame) {
+    fn children(&mut self, slot: u32, group: &GroupNode, frame: &Frame, query: Option<&Query>) {
         let frame_at = self.keep(*frame);
-        let Some(query) = self.query(frame) else { return };
+        let Some(query) = query.copied().or_else(|| self.query(frame)) else { return };
         let scale = frame.to_pixels.max_scale();
         self.record.largest_opaque =
             self.record.largest_opaque.max(f64::from(group.totals.largest_opaque) * scale);
@@ -386,7 +394,7 @@ impl<K> Walk<'_, K> {
             } else if key.is_branch() {
                 self.record.close_leaves(hits.frame, start);
                 self.scratch.tasks.push(Task::Hits(hits));
-                return self.branch(key.slot(), &frame);
+                return self.branch(key.slot(), &frame, None);
             } else {
                 let is_tiny = hits.shrink && Detail::is_tiny_leaf(node, scale);
                 self.record.leaves.push(key.slot() | if is_tiny { LeafRef::TINY } else { 0 });

@@ -1,6 +1,6 @@
 use std::{any::Any, ops::Deref};
 
-use super::lanes::{LANES, LINE, bytes, grow};
+use super::lanes::{LANES, LINE, bytes, grow, map_in_place};
 
 /// The `u32` that an answer lists for each slot.
 #[derive(Clone, Copy, Debug)]
@@ -24,6 +24,15 @@ impl Payload<'_> {
             }
         }
         slots
+    }
+
+    /// Replaces each value by what is listed for its slot.
+    #[inline(always)]
+    pub fn replace(self, values: &mut [u32], slot: impl Fn(u32) -> u32) {
+        match self {
+            Self::Listed(keys) => map_in_place(values, |value| keys[slot(value) as usize]),
+            Self::Counted(first) => map_in_place(values, |value| slot(value).wrapping_add(first)),
+        }
     }
 }
 

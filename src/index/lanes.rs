@@ -135,6 +135,24 @@ pub(super) fn map_in_place(values: &mut [u32], map: impl Fn(u32) -> u32) {
     rest.iter_mut().for_each(|value| *value = map(*value));
 }
 
+/// Starts to fetch an item into the second-level cache. It does nothing but on x86-64.
+#[inline(always)]
+pub(super) fn prefetch(items: &[u32], at: u32) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse2) = fearless_simd::Level::baseline().as_sse2() {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn hint(sse2: Sse2, item: *const u32) {
+                _mm_prefetch::<_MM_HINT_T1>(item.cast());
+            }
+        );
+        hint(sse2, items.as_ptr().wrapping_add(at as usize));
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (items, at);
+}
+
 /// Visits the slots from four places in turn. Neighbours often share a word of marks, and would wait
 /// for each other.
 #[inline(always)]
@@ -217,10 +235,10 @@ pub(super) fn room(buffer: &mut Vec<u32>, len: usize) -> &mut [u32] {
     buffer
 }
 
-/// The room to add to `len` values for `more`. Growing by 3%, and not twofold, bounds the bytes per box.
+/// The room to add to `len` values for `more`. Growing by 1.6%, and not twofold, bounds the bytes per box.
 #[inline]
 pub(super) fn growth(len: usize, more: usize) -> usize {
-    more.max(len / 32).max(len.min(64))
+    more.max(len / 64).max(len.min(64))
 }
 
 /// Reserves space for `more` values, by [`growth`].

@@ -27,7 +27,7 @@ use super::{
     Order, Query, ZoomRange,
     cells::{self, CellBlock, Cells},
     keys::{Keys, Payload},
-    lanes::{map_in_place, room},
+    lanes::{map_in_place, prefetch, room},
     packed::Edges,
     sequence::{Sequence, turn_page},
     sort::sort_distinct,
@@ -319,24 +319,7 @@ impl Search {
             order_few(values, len, payload);
             return len;
         }
-        let Sequence { ranks, pages, is_shuffled, .. } = sequence;
-        let is_turned = *is_shuffled && order != Order::Any;
-        if is_turned {
-            map_in_place(&mut values[..len], |slot| turn_page(ranks, slot));
-        }
-        if order != Order::Any {
-            sort_distinct(self.level, values, len);
-        }
-        let slot = |value: u32| if is_turned { turn_page(pages, value) } else { value };
-        match payload {
-            Payload::Listed(keys) => {
-                map_in_place(&mut values[..len], |value| keys[slot(value) as usize])
-            }
-            Payload::Counted(0) if !is_turned => {}
-            Payload::Counted(first) => {
-                map_in_place(&mut values[..len], |value| slot(value).wrapping_add(first))
-            }
-        }
+        order_many(self.level, values, len, sequence, payload, order);
         len
     }
 }
@@ -363,6 +346,35 @@ fn order_few(values: &mut [u32], len: usize, payload: Payload<'_>) {
         (slots[a], slots[b]) = (slots[a].min(slots[b]), slots[a].max(slots[b]));
     }
     values.copy_from_slice(&payload.of_each(slots));
+}
+
+/// Sorts slots, unless any order will do, and replaces them by their payloads.
+#[inline(always)]
+fn order_many(
+    level: Level,
+    values: &mut [u32],
+    len: usize,
+    sequence: &Sequence,
+    payload: Payload<'_>,
+    order: Order,
+) {
+    let (ranks, pages) = (sequence.ranks.as_slice(), sequence.pages.as_slice());
+    if order != Order::Any && sequence.is_shuffled {
+        // The keys arrive while pages are turned, which then costs next to nothing.
+        let keys = if let Payload::Listed(keys) = payload { keys } else { ranks };
+        map_in_place(&mut values[..len], |slot| {
+            prefetch(keys, slot);
+            turn_page(ranks, slot)
+        });
+        sort_distinct(level, values, len);
+        return payload.replace(&mut values[..len], |position| turn_page(pages, position));
+    }
+    if order != Order::Any {
+        sort_distinct(level, values, len);
+    }
+    if !matches!(payload, Payload::Counted(0)) {
+        payload.replace(&mut values[..len], |slot| slot);
+    }
 }
 
 /// Up to how many slots sorting beats marking, which must look at every page.
