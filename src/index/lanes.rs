@@ -135,19 +135,19 @@ pub(super) fn map_in_place(values: &mut [u32], map: impl Fn(u32) -> u32) {
     rest.iter_mut().for_each(|value| *value = map(*value));
 }
 
-/// Starts to fetch an item into the second-level cache. It does nothing but on x86-64.
+/// Starts to fetch an item, if there is one, into the second-level cache. Only x86-64 can be asked to.
 #[inline(always)]
-pub(super) fn prefetch(items: &[u32], at: u32) {
+pub(super) fn prefetch<T>(items: &[T], at: usize) {
     #[cfg(target_arch = "x86_64")]
     if let Some(sse2) = fearless_simd::Level::baseline().as_sse2() {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
         fearless_simd::kernel!(
             #[inline(always)]
-            fn hint(sse2: Sse2, item: *const u32) {
-                _mm_prefetch::<_MM_HINT_T1>(item.cast());
+            fn hint(sse2: Sse2, item: *const i8) {
+                _mm_prefetch::<_MM_HINT_T1>(item);
             }
         );
-        hint(sse2, items.as_ptr().wrapping_add(at as usize));
+        hint(sse2, items.as_ptr().wrapping_add(at).cast());
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = (items, at);
@@ -168,20 +168,18 @@ pub(super) fn for_each_spread(slots: &[u32], mut visit: impl FnMut(u32)) {
     slots[4 * quarter..].iter().copied().for_each(visit);
 }
 
-/// The values in groups of sixteen, the last filled up with `padding`.
+/// Visits the values in numbered groups of sixteen, the last filled up with `padding`.
 #[inline(always)]
-pub(super) fn padded<T: Copy>(values: &[T], padding: T) -> impl Iterator<Item = [T; LANES]> {
-    (0..values.len().div_ceil(LANES)).map(
-        #[inline(always)]
-        move |group| {
-            let rest = &values[group * LANES..];
-            rest.first_chunk().copied().unwrap_or_else(|| {
-                let mut last = [padding; LANES];
-                last[..rest.len()].copy_from_slice(rest);
-                last
-            })
-        },
-    )
+pub(super) fn for_each_padded<T: Copy>(
+    values: &[T],
+    padding: T,
+    mut visit: impl FnMut(usize, &[T; LANES]),
+) {
+    let ((groups, rest), mut last) = (values.as_chunks(), [padding; LANES]);
+    last[..rest.len()].copy_from_slice(rest);
+    for nth in 0..values.len().div_ceil(LANES) {
+        visit(nth, groups.get(nth).unwrap_or(&last));
+    }
 }
 
 /// Fills each four lanes from the same four of `a`, numbered 0 to 3, and of `b`, numbered 4 to 7.
@@ -192,11 +190,20 @@ pub(super) fn mix_fours<S: Simd, V: SimdFloat<S, Element = f32>>(
     b: V,
     picks: [usize; 4],
 ) -> V {
-    V::from_fn(
-        a.token(),
+    // Picked lane by lane, they would be taken apart by the compiler.
+    let simd = a.token();
+    let bytes = V::Bytes::from_fn(
+        simd,
         #[inline(always)]
-        |lane| [a, b][picks[lane % 4] / 4][lane / 4 * 4 + picks[lane % 4] % 4],
+        |byte| (picks[byte / 4 % 4] % 4 * 4 + byte % 4) as u8,
+    );
+    let is_from_a = V::from_fn(
+        simd,
+        #[inline(always)]
+        |lane| picks[lane % 4] as f32,
     )
+    .simd_lt(4.0);
+    is_from_a.select(a.swizzle_dyn_within_blocks(bytes), b.swizzle_dyn_within_blocks(bytes))
 }
 
 /// Turns sixteen rows of four into four vectors.
@@ -219,20 +226,6 @@ pub(super) fn transpose<S: Simd>(simd: S, row: impl Fn(usize) -> [f32; 4]) -> [f
         mix_fours(highs[0], highs[1], [0, 1, 4, 5]),
         mix_fours(highs[0], highs[1], [2, 3, 6, 7]),
     ]
-}
-
-/// Scratch space for `len` values and the vectors that overhang them. Its contents are arbitrary.
-#[inline(always)]
-pub(super) fn room(buffer: &mut Vec<u32>, len: usize) -> &mut [u32] {
-    #[cold]
-    fn replace(buffer: &mut Vec<u32>, len: usize) {
-        // Zeroed memory is not resident until it is written.
-        *buffer = vec![0; len + len / 2];
-    }
-    if buffer.len() < len + OVERHANG {
-        replace(buffer, len + OVERHANG);
-    }
-    buffer
 }
 
 /// The room to add to `len` values for `more`. Growing by 1.6%, and not twofold, bounds the bytes per box.

@@ -17,6 +17,7 @@ mod origin;
 mod packed;
 mod query;
 mod ruler;
+mod scratch;
 mod search;
 mod sequence;
 mod simd;

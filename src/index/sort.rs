@@ -4,12 +4,13 @@ use bytemuck::{Pod, Zeroable, cast_slice_mut};
 use fearless_simd::{Level, dispatch, prelude::*, u32x16};
 
 use super::{
-    lanes::{LANES, OVERHANG, for_each_spread, iota, room},
+    lanes::{LANES, NONE, OVERHANG, append, for_each_spread, iota},
     network,
+    scratch::Scratch,
 };
 
 /// Sorts `values[..len]`, which must differ from each other and, if 16 or fewer, be below 2³¹. The
-/// slice must have [`room`] for them; what lies past `len` is overwritten.
+/// slice must have [room](Scratch::room) for them; what lies past `len` is overwritten.
 #[inline]
 pub(super) fn sort_distinct(level: Level, values: &mut [u32], len: usize) {
     if len <= LANES {
@@ -47,13 +48,15 @@ pub(super) struct Keyed {
 pub(super) struct PairSorter {
     /// A bit for each key, and for each word of those, how many are set before it.
     marks: Vec<u64>,
-    counts: Vec<u32>,
+    counts: Scratch,
+    /// By key, the number of its value.
+    table: Scratch,
     pairs: Vec<Keyed>,
 }
 
 impl PairSorter {
     /// Writes the first keys, one for each value, and the values, both in the order of the keys.
-    /// Those are below `limit`. Their slice has [`room`] for them, and is overwritten.
+    /// Those are below `limit`. Their slice has [room](Scratch::room) for them, and is overwritten.
     pub fn sort<T: Copy>(
         &mut self,
         level: Level,
@@ -64,8 +67,8 @@ impl PairSorter {
         let len = values.len();
         let [key_bits, nth_bits] = [limit, len].map(|count| count.next_power_of_two().ilog2());
         let fit_a_word = key_bits + nth_bits < u32::BITS + u32::from(len > LANES);
-        if limit <= len * if fit_a_word { 32 } else { 512 } {
-            self.sort_by_marks(level, (&keys[..len], values), limit, (sorted_keys, sorted_values));
+        if limit <= 20 * len {
+            self.sort_by_table(level, (keys, values), limit, (sorted_keys, sorted_values));
         } else if fit_a_word {
             dispatch!(level, _ => {
                 keys[..len].iter_mut().zip(0..).for_each(|(key, nth)| *key = *key << nth_bits | nth);
@@ -75,6 +78,8 @@ impl PairSorter {
                     *sorted = values[*key as usize % (1 << nth_bits)];
                 }
             });
+        } else if limit <= 512 * len {
+            self.sort_by_marks(level, (&keys[..len], values), limit, (sorted_keys, sorted_values));
         } else {
             self.pairs.clear();
             self.pairs
@@ -86,6 +91,35 @@ impl PairSorter {
                 (*key, *value) = (pair.key, values[pair.value as usize]);
             }
         }
+    }
+
+    /// Writes the number of each value at its key, and closes the gaps.
+    fn sort_by_table<T: Copy>(
+        &mut self,
+        level: Level,
+        (keys, values): (&mut [u32], &[T]),
+        limit: usize,
+        (sorted_keys, sorted_values): (&mut [u32], &mut [T]),
+    ) {
+        let (len, table) =
+            (values.len(), &mut self.table.room(limit)[..limit.next_multiple_of(LANES)]);
+        table.fill(NONE);
+        keys[..len].iter().zip(0..).for_each(|(&key, nth)| table[key as usize] = nth);
+        dispatch!(level, simd => {
+            let (mut done, mut all_keys) = (0, iota(simd));
+            for at in (0..table.len()).step_by(LANES) {
+                let numbers = u32x16::from_slice(simd, &table[at..at + LANES]);
+                let is_taken = numbers.simd_ne(NONE);
+                append(table, done, numbers, is_taken);
+                done = append(keys, done, all_keys, is_taken);
+                all_keys += LANES as u32;
+            }
+        });
+        sorted_keys.copy_from_slice(&keys[..len]);
+        sorted_values
+            .iter_mut()
+            .zip(table)
+            .for_each(|(sorted, nth)| *sorted = values[*nth as usize]);
     }
 
     /// Sets a bit for each key. The bits before it then tell its place.
@@ -100,7 +134,7 @@ impl PairSorter {
         self.marks.clear();
         self.marks.resize(limit.div_ceil(WORD), 0);
         let marks = self.marks.as_mut_slice();
-        let counts = &mut room(&mut self.counts, marks.len())[..marks.len()];
+        let counts = &mut self.counts.room(marks.len())[..marks.len()];
         let sorted_values = &mut sorted_values[..sorted_keys.len()];
         dispatch!(level, _ => {
             for_each_spread(keys, |key| marks[key as usize / WORD] |= 1 << (key as usize % WORD));
@@ -162,5 +196,37 @@ pub(super) fn sort_by_radix<'a>(
     }
     if passes % 2 == 1 {
         scratch.copy_from_slice(items);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::index::SimdLevel;
+
+    #[test]
+    fn pairs_come_in_the_order_of_their_keys_at_every_density() {
+        let (mut rng, mut sorter) = (fastrand::Rng::with_seed(1), PairSorter::default());
+        for level in SimdLevel::available().map(|simd| simd.level) {
+            for len in [0, 1, 16, 17, 129, 1000, 4097] {
+                for gap in [1, 9, 40, 400, 60_000] {
+                    let key = |nth: u32| (nth * gap + rng.u32(0..gap), nth.reverse_bits());
+                    let expected: Vec<(u32, u32)> = (0..len as u32).map(key).collect();
+                    let mut pairs = expected.clone();
+                    rng.shuffle(&mut pairs);
+                    let (mut keys, values): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
+                    keys.resize(len + OVERHANG, 0);
+                    let (mut sorted_keys, mut sorted) = (vec![0; len], vec![0; len]);
+                    let limit = len * gap as usize;
+                    sorter.sort(
+                        level,
+                        (&mut keys, &values),
+                        limit,
+                        (&mut sorted_keys, &mut sorted),
+                    );
+                    assert!(sorted_keys.into_iter().zip(sorted).eq(expected), "{len} by {gap}");
+                }
+            }
+        }
     }
 }

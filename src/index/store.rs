@@ -10,7 +10,7 @@ use super::{
     blocks::Spot,
     cells::{Cells, LazyCells},
     handle::Handles,
-    lanes::{LANES, NONE, bytes},
+    lanes::{LANES, NONE, bytes, prefetch},
     origin::{CHUNK, Chunk, Origin},
     packed::{Edges, Packed, Traits},
     sequence::{PAGE, Sequence},
@@ -24,6 +24,8 @@ use crate::{Aabb, Error};
 const YOUNG: usize = 4096;
 /// Reinserting an entry costs about as much as loading this many.
 pub(super) const LOADS_PER_INSERT: usize = 8;
+/// How many updates of a batch are fetched ahead.
+const LEAD: usize = 48;
 
 /// An id leads to a spot in the tree, that to a slot in the order, and that back to the id.
 #[derive(Clone, Debug)]
@@ -196,7 +198,10 @@ impl Store {
         let mut are_bare = updates.len() >= LANES
             && self.tree.len == self.sequence.len
             && !self.tree.blocks.has_traits;
-        for &(handle, entry) in updates {
+        // The caller's batch is seldom in the cache, and too short for the CPU to read ahead in.
+        (0..LEAD.min(updates.len())).for_each(|nth| prefetch(updates, nth));
+        for (nth, &(handle, entry)) in updates.iter().enumerate() {
+            prefetch(updates, nth + LEAD);
             self.handles.find(handle)?;
             let entry: Entry = entry.into();
             if entry.bounds.is_empty() || Traits::of(&entry) != Traits::PLAIN {

@@ -1,5 +1,3 @@
-use std::any::Any;
-
 use fearless_simd::Level;
 
 use super::{
@@ -115,8 +113,8 @@ impl<K: Copy + 'static> Index<K> {
                 if order == Order::Reverse {
                     search.reverse(len);
                 }
-                if let Some(keys) = (&search.values as &dyn Any).downcast_ref::<Vec<K>>() {
-                    return &keys[..len];
+                if let Some(keys) = search.values.first_as(len) {
+                    return keys;
                 }
                 out.clear();
                 out.extend(search.values[..len].iter().map(|&slot| self.keys[slot as usize]));

@@ -6,3 +6,4 @@ mod extremes;
 mod model;
 mod nodes;
 mod queries;
+mod ways;

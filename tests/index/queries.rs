@@ -9,7 +9,7 @@ use fastrand::Rng;
 
 use crate::model::{Model, any_box, any_entry, any_window, random_box, turned, with_any_filter};
 
-fn views() -> Vec<IndexView> {
+pub fn views() -> Vec<IndexView> {
     SimdLevel::available().map(IndexView::with_simd).collect()
 }
 

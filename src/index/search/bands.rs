@@ -9,6 +9,7 @@ use fearless_simd::{Level, dispatch, f32x4, i32x4, i32x16, prelude::*, u32x8};
 use super::{Request, sieve::Window};
 use crate::index::{
     blocks::Spot,
+    keys::Keys,
     lanes::{LANES, ones},
     lines::Lines,
     packed::Edges,
@@ -37,7 +38,8 @@ pub(super) struct Bands {
     rows: Lines<[Plane; 2]>,
     /// By place in the order, holes included.
     edges: Vec<Edges>,
-    payloads: Vec<u32>,
+    /// The same for slots, and for keys where those are `u32`.
+    payloads: [Vec<u32>; 2],
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -45,7 +47,7 @@ enum State {
     /// So many queries would have been served.
     Wanted(usize),
     /// `debt` counts needless tests past those that can be spared.
-    Ready { has_keys: bool, debt: usize },
+    Ready { debt: usize },
     /// Too many entries share their bands, as they do beside a far outlier.
     Useless,
 }
@@ -85,11 +87,12 @@ impl Bands {
         out: &mut [u32],
     ) -> Option<usize> {
         match self.state {
-            State::Ready { has_keys, debt } if has_keys == request.wants_keys() => {
-                let (tests, len) = dispatch!(level, simd => self.sift(simd, window, out));
+            State::Ready { debt } => {
+                let payloads = &self.payloads[usize::from(request.wants_keys())];
+                let (tests, len) = dispatch!(level, simd => self.sift(simd, window, payloads, out));
                 let debt = (debt + tests).saturating_sub(2 * len + SPARE_TESTS);
                 self.state = if debt < 4 * self.edges.len() {
-                    State::Ready { has_keys, debt }
+                    State::Ready { debt }
                 } else {
                     State::Useless
                 };
@@ -99,7 +102,7 @@ impl Bands {
                 self.state = State::Wanted(queries + 1)
             }
             State::Wanted(_) => self.state = self.table(level, request),
-            State::Ready { .. } | State::Useless => {}
+            State::Useless => {}
         }
         None
     }
@@ -110,13 +113,19 @@ impl Bands {
         let Some(ruler) = Ruler::across(tree.finite_extent(), BANDS as f32) else {
             return State::Useless;
         };
-        let (slots, pages) = (sequence.ids.len(), sequence.ids.len() / PAGE);
+        let (slots, pages) = (sequence.pages.len() * PAGE, sequence.pages.len());
         self.ruler = ruler;
         self.edges.resize(slots, Edges::EMPTY);
-        self.payloads.resize(slots, 0);
+        let [slots_by_place, keys] = &mut self.payloads;
+        slots_by_place.clear();
+        slots_by_place.extend((0..slots as u32).map(|place| turn_page(&sequence.pages, place)));
+        keys.clone_from(slots_by_place);
+        if let Some(payload) = request.keys.map(Keys::payload) {
+            payload.replace(keys, |slot| slot);
+        }
         self.rows.clear();
         self.rows.resize(4 * BANDS * pages / 2);
-        let (rows, payload) = (self.rows.as_flattened_mut().as_flattened_mut(), request.payload());
+        let rows = self.rows.as_flattened_mut().as_flattened_mut();
         let (blocks, row_len) = (tree.blocks.slices(), slots / WORD);
         dispatch!(level, simd => {
             for leaf in tree.leaves() {
@@ -125,10 +134,9 @@ impl Bands {
                     let bands: i32x16<_> = band(ruler.measure(edge, values));
                     starts[edge] = ((bands + (edge * BANDS) as i32) * row_len as i32).to_array();
                 }
-                let payloads = payload.of_each(blocks.links[leaf].0);
                 for lane in ones(tree.blocks.taken(leaf)) {
                     let place = turn_page(&sequence.ranks, blocks.links[leaf].0[lane]) as usize;
-                    (self.edges[place], self.payloads[place]) = (tree.blocks.edges(Spot::new(leaf, lane)), payloads[lane]);
+                    self.edges[place] = tree.blocks.edges(Spot::new(leaf, lane));
                     for starts in &starts {
                         rows[starts[lane] as usize + place / WORD] |= 1 << (place % WORD);
                     }
@@ -141,12 +149,18 @@ impl Bands {
                 });
             }
         });
-        State::Ready { has_keys: request.wants_keys(), debt: 0 }
+        State::Ready { debt: 0 }
     }
 
     /// Gives how many entries were tested, and how many of those passed.
     #[inline(always)]
-    fn sift<S: Simd>(&self, simd: S, window: &Window, out: &mut [u32]) -> (usize, usize) {
+    fn sift<S: Simd>(
+        &self,
+        simd: S,
+        window: &Window,
+        payloads: &[u32],
+        out: &mut [u32],
+    ) -> (usize, usize) {
         let limits = f32x4::load_array(simd, window.limits());
         let bands: i32x4<S> = band(self.ruler.measure_each(limits));
         let (rows, edges) = (self.rows.as_flattened(), self.edges.as_slice());
@@ -161,7 +175,7 @@ impl Bands {
             bits.store_array(marks);
             marked |= bits.simd_ne(0).to_bitmask() << (page * PAGE / WORD);
         }
-        let (payloads, mut tests, mut len) = (&self.payloads[..edges.len()], 0, 0);
+        let (payloads, mut tests, mut len) = (&payloads[..edges.len()], 0, 0);
         for word in ones(marked) {
             for bit in ones(marks.as_flattened()[word]) {
                 let place = word * WORD + bit;

@@ -11,9 +11,10 @@ use super::{
 };
 use crate::index::{
     blocks::{Blocks, Spot},
-    keys::Payload,
-    lanes::{LANES, Lanes, NONE, append, append_pairs, iota, map_in_place, room},
+    keys::{Keys, Payload},
+    lanes::{LANES, Lanes, NONE, append, append_pairs, iota, map_in_place},
     lines::Lines,
+    scratch::Scratch,
     sequence::{Sequence, turn_page},
     sort::PairSorter,
     store::Store,
@@ -30,12 +31,12 @@ pub(super) struct List {
     codes: Lines<CodeLanes>,
     blocks: Blocks,
     slots: Lines<Lanes<u32>>,
-    /// The keys, where those are `u32`.
+    /// The keys, where those are `u32` and not just the slots.
     keys: Lines<Lanes<u32>>,
     /// Whether the list has just the first `len` slots, in order.
     is_leading: bool,
     /// Scratch space for codes or spots, as the walk finds them, and for the spots in order.
-    unsorted: Vec<u32>,
+    unsorted: Scratch,
     spots: Vec<u32>,
     sorter: PairSorter,
 }
@@ -53,7 +54,7 @@ impl List {
         let tree = request.store.tree_to_walk();
         let len = dispatch!(level, simd => {
             let (leaves, blocks, mut len) = (walk.leaves(simd, tree, window), tree.blocks.slices(), 0);
-            let codes = room(&mut self.unsorted, 2 * LANES * leaves.len());
+            let codes = self.unsorted.room(2 * LANES * leaves.len());
             for &leaf in leaves {
                 let passes = window.passes(simd, blocks, leaf as usize);
                 append_pairs(codes, len, coder.boxes(blocks.load_edges(simd, leaf as usize)), passes);
@@ -87,7 +88,7 @@ impl List {
         let tree = request.store.tree_to_walk();
         let len = dispatch!(level, simd => {
             let (leaves, blocks, mut len) = (walk.leaves(simd, tree, probe), tree.blocks.slices(), 0);
-            let spots = room(&mut self.unsorted, LANES * leaves.len());
+            let spots = self.unsorted.room(LANES * leaves.len());
             for &leaf in leaves {
                 let passes = probe.passes(simd, blocks, leaf as usize);
                 append(spots, len, iota(simd) + Spot::new(leaf as usize, 0).0, passes);
@@ -123,10 +124,14 @@ impl List {
     }
 
     fn finish(&mut self, level: Level, request: &Request<'_>, len: usize, coder: Option<Coder>) {
-        if let Some(keys) = request.keys {
-            self.keys.resize(self.slots.len());
-            let (payload, blocks) = (keys.payload(), self.keys.iter_mut().zip(&*self.slots));
-            dispatch!(level, _ => blocks.for_each(|(keys, slots)| keys.0 = payload.of_each(slots.0)));
+        self.keys.clear();
+        if let Some(payload) = request
+            .keys
+            .map(Keys::payload)
+            .filter(|payload| !matches!(payload, Payload::Counted(0)))
+        {
+            let blocks = self.slots.iter().map(|slots| Lanes(payload.of_each(slots.0)));
+            dispatch!(level, _ => self.keys.extend(blocks));
         }
         let sequence = &request.store.sequence;
         self.is_leading = len == sequence.len && sequence.is_compact();
@@ -140,7 +145,7 @@ impl List {
 
     #[inline(always)]
     fn payloads(&self, request: &Request<'_>) -> &[Lanes<u32>] {
-        if request.wants_keys() { &self.keys } else { &self.slots }
+        if request.wants_keys() && !self.keys.is_empty() { &self.keys } else { &self.slots }
     }
 
     /// Writes the payloads of the coded entries that touch a window, and gives their count.
@@ -153,16 +158,22 @@ impl List {
         out: &mut [u32],
     ) -> usize {
         let coder = self.coder.as_ref().expect("the list is coded");
-        let (blocks, slots) = (&*self.codes, &self.slots);
-        let ties = (request.store, slots, &mut self.ties);
-        // Unread payloads leave more of the cache to the codes.
-        if self.is_leading
-            && let Payload::Counted(payloads) = request.payload()
-        {
-            return run(level, Scan { coder, blocks, window, payloads }, ties, out);
-        }
-        let payloads = &**if request.wants_keys() { &self.keys } else { slots };
-        run(level, Scan { coder, blocks, window, payloads }, ties, out)
+        let (blocks, mut settled) = (&*self.codes, 0);
+        let ties = (request.store, &self.slots, &mut settled);
+        let len = match request.payload() {
+            // Unread payloads leave more of the cache to the codes.
+            Payload::Counted(payloads) if self.is_leading => {
+                run(level, Scan { coder, blocks, window, payloads }, ties, out)
+            }
+            _ => run(
+                level,
+                Scan { coder, blocks, window, payloads: self.payloads(request) },
+                ties,
+                out,
+            ),
+        };
+        self.ties += settled;
+        len
     }
 
     /// Writes the payloads of the exact entries that pass, and gives their count.

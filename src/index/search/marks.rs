@@ -10,20 +10,23 @@ use super::{
 };
 use crate::index::{
     cells::{CellBlock, Cells},
-    lanes::{LANES, append, append_each, append_ones, for_each_spread, room},
+    lanes::{LANES, append, append_each, append_ones, for_each_spread},
     packed::Edges,
+    scratch::Scratch,
     sequence::{PAGE, Sequence},
 };
 
 /// The marks in a word.
 const WORD: usize = 64;
+/// The [cost](Marks::cost) of reading all of a page.
+const COST_OF_PAGE: usize = 24;
 
 #[derive(Debug, Default)]
 pub(super) struct Marks {
     /// A bit for each slot, in chunks of sixteen.
     bits: Vec<u16>,
     /// The chunks that have a bit set, in paint order.
-    chunks: Vec<u32>,
+    chunks: Scratch,
     /// The sieve that the marked slots passed, while the index is unchanged.
     pub sieve: Option<Probe>,
     /// What the last reading cost, in entries that a coherence list would have found in that time.
@@ -83,13 +86,13 @@ impl Marks {
         out: &mut [u32],
     ) -> usize {
         if let Payload::Counted(first) = payload
-            && let Some((len, cost_of_page)) =
+            && let Some(len) =
                 dispatch!(level, simd => self.read_scattered(simd, sequence, first, out))
         {
-            self.cost = cost_of_page * sequence.pages.len();
+            self.cost = COST_OF_PAGE * sequence.pages.len();
             return len;
         }
-        let (bits, chunks) = (self.bits.as_slice(), room(&mut self.chunks, self.bits.len()));
+        let (bits, chunks) = (self.bits.as_slice(), self.chunks.room(self.bits.len()));
         let (marked, len) = dispatch!(level, simd => {
             let marked = list_chunks(simd, bits, &sequence.pages, chunks);
             let chunks = &chunks[..marked];
@@ -113,8 +116,8 @@ impl Marks {
         len
     }
 
-    /// Reads the marks 64 at a time, if one vector holds as many bytes and a sample shows that most
-    /// chunks would be read for a few marks each.
+    /// Reads every mark, if a sample shows that listing the marked chunks first would not pay. That is
+    /// done 64 at a time where one vector holds as many bytes.
     #[inline(always)]
     fn read_scattered<S: Simd>(
         &self,
@@ -122,7 +125,7 @@ impl Marks {
         sequence: &Sequence,
         first: u32,
         out: &mut [u32],
-    ) -> Option<(usize, usize)> {
+    ) -> Option<usize> {
         const SAMPLE: u32 = 128;
         if self.bits.len() < SAMPLE as usize {
             return None;
@@ -135,7 +138,7 @@ impl Marks {
         if S::u8s::LEN < WORD {
             return (8 * marked > 5 * SAMPLE).then(
                 #[inline(always)]
-                || (read_all(simd, &self.bits, &sequence.pages, first, out), 24),
+                || read_all(simd, &self.bits, &sequence.pages, first, out),
             );
         }
         if 3 * marked < SAMPLE || marks > 11 * marked {
@@ -147,7 +150,7 @@ impl Marks {
             11..24 => read_words::<S, 2>(simd, &self.bits, &sequence.pages, first, out),
             24.. => read_words::<S, 3>(simd, &self.bits, &sequence.pages, first, out),
         };
-        Some((len, 8))
+        Some(len)
     }
 }
 

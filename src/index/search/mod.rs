@@ -27,8 +27,9 @@ use super::{
     Order, Query, ZoomRange,
     cells::{self, CellBlock, Cells},
     keys::{Keys, Payload},
-    lanes::{map_in_place, prefetch, room},
+    lanes::{map_in_place, prefetch},
     packed::Edges,
+    scratch::Scratch,
     sequence::{Sequence, turn_page},
     sort::sort_distinct,
     store::Store,
@@ -39,7 +40,7 @@ use super::{
 pub(super) struct Search {
     pub level: Level,
     /// Starts with the last answer.
-    pub values: Vec<u32>,
+    pub values: Scratch,
     /// The identity and the revision of the index that was asked last.
     asked: (u64, u64),
     /// Whether `values` holds the key of every item that can show, in paint order.
@@ -86,7 +87,7 @@ impl Search {
     pub fn new(level: Level) -> Self {
         Self {
             level,
-            values: Vec::new(),
+            values: Scratch::default(),
             asked: (0, 0),
             has_all_keys: false,
             standing: Standing::NONE,
@@ -139,7 +140,7 @@ impl Search {
         self.bands.forget();
         self.nearby.forget();
         self.marks.sieve = None;
-        room(&mut self.values, store.tree.len.max(Short::ROOM));
+        self.values.room(store.tree.len.max(Short::ROOM));
     }
 
     /// Answers for a bare, upright window. The ways that take a few nanoseconds come first.
@@ -212,7 +213,7 @@ impl Search {
         let has_cells = store.cells().is_some() && sieve.holds_all(sieve.window());
         let has_close_marks =
             self.marks.are_close_to(sieve.window(), store.tree.summary.edges, has_cells);
-        let are_cheaper = self.marks.cost + COST_OF_LEAF * self.walk.rim < self.nearby.found;
+        let are_cheaper = self.marks.cost + COST_OF_LEAF * self.walk.rim < self.nearby.list_cost();
         if let Some(reach) = self.nearby.plan(sieve, store, has_close_marks && are_cheaper) {
             self.nearby.fill(self.level, request, reach, &mut self.walk, &mut self.values);
             self.scan(request, sieve)
@@ -313,7 +314,7 @@ impl Search {
             self.marks.clear(sequence);
             return self.flip_and_read(store, len, sieve.to_probe(), payload);
         }
-        let values = self.values.as_mut_slice();
+        let values = &mut *self.values;
         self.marks.sieve = None;
         if len <= FEW && !sequence.is_shuffled {
             order_few(values, len, payload);
@@ -363,7 +364,7 @@ fn order_many(
         // The keys arrive while pages are turned, which then costs next to nothing.
         let keys = if let Payload::Listed(keys) = payload { keys } else { ranks };
         map_in_place(&mut values[..len], |slot| {
-            prefetch(keys, slot);
+            prefetch(keys, slot as usize);
             turn_page(ranks, slot)
         });
         sort_distinct(level, values, len);

@@ -23,13 +23,15 @@ use crate::index::{
 /// The largest step of a camera that counts as smooth, as a share of the window's size.
 const SMOOTH: f32 = 0.05;
 /// What filling weighs beside scanning, in choosing how far the list leads the camera.
-const FILL_COST: f32 = 6.0;
+const FILL_COST: f32 = 9.0;
 /// How many queries a list must serve to repay its filling.
 const WORTHWHILE: u32 = 6;
 const LEAST_PATIENCE: u32 = 2;
 const MOST_PATIENCE: u32 = 96;
 /// The longest list of everything, which must stay in the second-level cache.
 const CACHED: usize = 32_768;
+/// The longest that stays in the first-level cache.
+const NEAREST_CACHED: usize = 2048;
 
 /// The most entries that can be scanned in the time of a walk that finds `found`.
 #[inline(always)]
@@ -170,6 +172,12 @@ impl Nearby {
         self.list.ties > 64 + (self.served as usize).saturating_mul(1 + self.list.len / 64)
     }
 
+    /// What a list would cost a smooth camera, in entries found. One that outgrows the cache is dearer.
+    #[inline(always)]
+    pub fn list_cost(&self) -> usize {
+        self.found + self.found.saturating_sub(CACHED)
+    }
+
     /// Notes a query that has been answered.
     #[inline(always)]
     pub fn record(&mut self, window: Edges, found: usize) {
@@ -193,7 +201,9 @@ impl Nearby {
             return None;
         }
         let filter = sieve.filter().map(|filter| filter.loosened(0.25));
-        let window = if is_smooth { self.ahead(window) } else { Edges::EVERYTHING };
+        // A list of most of the index would save less than filling it again and again costs.
+        let is_most = store.tree.len <= (4 * self.found + 128).min(NEAREST_CACHED);
+        let window = if is_smooth && !is_most { self.ahead(window) } else { Edges::EVERYTHING };
         Some(Reach { window, filter, is_plain: sieve.as_window().is_some() })
     }
 

@@ -9,7 +9,8 @@ use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::sieve::{Earlier, Sieve};
 use crate::index::{
-    lanes::{NONE, append, append_each, room},
+    lanes::{NONE, append, append_each},
+    scratch::Scratch,
     tree::Tree,
 };
 
@@ -20,9 +21,9 @@ const NARROW: usize = 6;
 #[derive(Debug, Default)]
 pub(super) struct Walk {
     /// Nodes of which some entries may be wanted.
-    cut: Vec<u32>,
+    cut: Scratch,
     /// Nodes of which all entries are wanted, and need no test.
-    whole: Vec<u32>,
+    whole: Scratch,
     pub visited: usize,
     /// How many leaves the last walk had to test.
     pub rim: usize,
@@ -50,6 +51,7 @@ impl Walk {
             let sieves = (*sieve, None::<V>);
             let leaves = self.descend(simd, tree, sieves);
             if leaves.whole.len() + leaves.cut.len() / 2 > most_leaves {
+                self.visited -= leaves.whole.len() + leaves.cut.len();
                 None
             } else {
                 Some(self.collect(simd, tree, sieves, &leaves, slots))
@@ -92,7 +94,7 @@ impl Walk {
         (sieve, earlier): (V, Option<impl Earlier>),
     ) -> Leaves {
         let (blocks, nodes) = (tree.blocks.slices(), tree.blocks.len());
-        let (cut, whole) = (room(&mut self.cut, nodes), room(&mut self.whole, nodes));
+        let (cut, whole) = (self.cut.room(nodes), self.whole.room(nodes));
         let (mut cut_level, mut whole_level) = (0..0, 0..0);
         let mut starts = tree.starts.as_slice();
         let mut height = starts.first().map_or(0, |start| start.height);

@@ -9,7 +9,7 @@ use bytemuck::{cast, cast_ref};
 use fearless_simd::{Level, dispatch, f32x16, i32x16, prelude::*, u16x32, u32x16};
 
 use crate::index::{
-    lanes::{LANES, padded, transpose},
+    lanes::{LANES, for_each_padded, transpose},
     packed::{Edges, most},
     sort::{Keyed, sort_stably},
 };
@@ -115,13 +115,18 @@ fn write_keys<S: Simd>(
     let middles = middles.as_chunks_mut::<LANES>().0;
     let mut least = [f32x16::splat(simd, f32::INFINITY); 2];
     let mut greatest = [f32x16::splat(simd, f32::NEG_INFINITY); 2];
-    for (group, middles) in padded(items, items[0]).zip(middles.iter_mut()) {
-        let [x0, y0, x1, y1] = transpose(simd, |lane| edges[group[lane].value as usize].0);
-        let (x, y) = (bounded(x0) - bounded(x1), bounded(y0) - bounded(y1));
-        least = [least[0].min(x), least[1].min(y)];
-        greatest = [greatest[0].max(x), greatest[1].max(y)];
-        *middles = cast([x.to_array(), y.to_array()]);
-    }
+    for_each_padded(
+        items,
+        items[0],
+        #[inline(always)]
+        |nth, group| {
+            let [x0, y0, x1, y1] = transpose(simd, |lane| edges[group[lane].value as usize].0);
+            let (x, y) = (bounded(x0) - bounded(x1), bounded(y0) - bounded(y1));
+            least = [least[0].min(x), least[1].min(y)];
+            greatest = [greatest[0].max(x), greatest[1].max(y)];
+            middles[nth] = cast([x.to_array(), y.to_array()]);
+        },
+    );
     let (left, top) = (least[0].reduce_min(), least[1].reduce_min());
     let (width, height) = (greatest[0].reduce_max() - left, greatest[1].reduce_max() - top);
     let longer = most(width * weights[0], height * weights[1]);
@@ -148,10 +153,13 @@ fn write_keys<S: Simd>(
                 .cast_unsigned();
         }
         let [first, second] = distance_along(columns, rows, depth);
-        chunk
-            .iter_mut()
-            .zip([first.to_array(), second.to_array()].as_flattened())
-            .for_each(|(item, &key)| item.key = key);
+        // Whole words are written, as the compiler would scatter halves.
+        let word = |value, key| cast::<Keyed, u64>(Keyed { value, key });
+        for (item, &key) in
+            chunk.iter_mut().zip([first.to_array(), second.to_array()].as_flattened())
+        {
+            *item = cast(cast::<Keyed, u64>(*item) & word(u32::MAX, 0) | word(0, key));
+        }
     }
     true
 }

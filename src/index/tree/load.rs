@@ -10,7 +10,7 @@ use super::{
 };
 use crate::index::{
     blocks::Spot,
-    lanes::{LANES, NONE, OVERHANG, ones, padded, transpose},
+    lanes::{LANES, NONE, OVERHANG, for_each_padded, ones, transpose},
     packed::{Edges, Packed, Traits},
     sort::{Keyed, sort_by_radix},
 };
@@ -122,20 +122,25 @@ impl Tree {
             shown[slot / LANES] &= !(1 << (slot % LANES));
         }
         let (mut small, mut large) = (Vec::with_capacity(staged.edges.len()), Vec::new());
-        for (chunk, (edges, shown)) in padded(&staged.edges, Edges::EMPTY).zip(shown).enumerate() {
-            let lanes = transpose(simd, |lane| edges[lane].0);
-            *shown &= lanes[0].simd_ne(f32::INFINITY).to_bitmask() as u16;
-            let is_small = self.classes.are_small(lanes) & *shown;
-            let item =
-                |lane, class| Keyed { value: (chunk * LANES + lane) as u32, key: class as u32 };
-            if is_small == u16::MAX {
-                small.extend((0..LANES).map(|lane| item(lane, 0)));
-            } else {
-                small.extend(ones(is_small).map(|lane| item(lane, 0)));
-                let others = ones(*shown & !is_small);
-                large.extend(others.map(|lane| item(lane, self.classes.of(edges[lane]))));
-            }
-        }
+        for_each_padded(
+            &staged.edges,
+            Edges::EMPTY,
+            #[inline(always)]
+            |chunk, edges| {
+                let (lanes, shown) = (transpose(simd, |lane| edges[lane].0), &mut shown[chunk]);
+                *shown &= lanes[0].simd_ne(f32::INFINITY).to_bitmask() as u16;
+                let is_small = self.classes.are_small(lanes) & *shown;
+                let item =
+                    |lane, class| Keyed { value: (chunk * LANES + lane) as u32, key: class as u32 };
+                if is_small == u16::MAX {
+                    small.extend((0..LANES).map(|lane| item(lane, 0)));
+                } else {
+                    small.extend(ones(is_small).map(|lane| item(lane, 0)));
+                    let others = ones(*shown & !is_small);
+                    large.extend(others.map(|lane| item(lane, self.classes.of(edges[lane]))));
+                }
+            },
+        );
         (small, large)
     }
 
@@ -150,14 +155,19 @@ impl Tree {
     ) {
         let (mut first, edges, mut done) = (self.blocks.len(), staged.edges.as_slice(), 0);
         for cut in &mut cuts {
-            for members in padded(&items[done..cut.end], Keyed { value: NONE, key: 0 }) {
-                let slot = |lane: usize| (members[lane].value as usize).min(edges.len() - 1);
-                self.blocks.push_gathered(
-                    u32x16::from_fn(simd, |lane| members[lane].value),
-                    transpose(simd, |lane| edges[slot(lane)].0),
-                    |lane| staged.get(slot(lane)).traits,
-                );
-            }
+            for_each_padded(
+                &items[done..cut.end],
+                Keyed { value: NONE, key: 0 },
+                #[inline(always)]
+                |_, members| {
+                    let slot = |lane: usize| (members[lane].value as usize).min(edges.len() - 1);
+                    self.blocks.push_gathered(
+                        u32x16::from_fn(simd, |lane| members[lane].value),
+                        transpose(simd, |lane| edges[slot(lane)].0),
+                        |lane| staged.get(slot(lane)).traits,
+                    );
+                },
+            );
             done = std::mem::replace(&mut cut.end, self.blocks.len() - first);
         }
         self.meta.resize(self.blocks.len(), Meta::new(class, 0));
