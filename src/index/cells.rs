@@ -8,7 +8,7 @@
 use std::{
     array::from_fn,
     sync::{
-        Mutex, MutexGuard, OnceLock, PoisonError,
+        Mutex, OnceLock,
         atomic::{AtomicUsize, Ordering::Relaxed},
     },
 };
@@ -41,8 +41,29 @@ const LEAST: usize = 4096;
 /// Mapping costs about as much as marking every entry so many times.
 const MAPPING: usize = 3;
 
-/// By page, the planes of the column and of the row, lowest bit first.
-type Planes = Vec<[[Plane; BITS]; 2]>;
+/// The borders of cells along each axis.
+const BORDERS: usize = (1 << BITS) + 1;
+
+#[derive(Debug, Default)]
+struct Tables {
+    /// By page, the planes of the column and of the row, lowest bit first.
+    planes: Vec<[[Plane; BITS]; 2]>,
+    /// By the border of a row and of a column, how many entries lie before both.
+    counts: Vec<[u32; BORDERS]>,
+}
+
+impl Tables {
+    fn bytes(&self) -> usize {
+        bytes(&self.planes) + bytes(&self.counts)
+    }
+
+    fn reserve(&mut self, pages: usize) {
+        self.planes.clear();
+        reserve(&mut self.planes, pages);
+        self.counts.clear();
+        self.counts.reserve_exact(BORDERS);
+    }
+}
 
 /// The map, once queries have spent on marking what it costs. All views share it.
 #[derive(Debug, Default)]
@@ -50,7 +71,7 @@ pub(super) struct LazyCells {
     marks: AtomicUsize,
     cells: OnceLock<Cells>,
     /// Space for the next map. The first large query sets it aside, so that a late one need not.
-    spare: Mutex<Planes>,
+    spare: Mutex<Tables>,
 }
 
 impl Clone for LazyCells {
@@ -66,11 +87,8 @@ impl LazyCells {
     }
 
     pub fn bytes(&self) -> usize {
-        self.get().map_or_else(|| bytes(&self.spare()), |cells| bytes(&cells.planes))
-    }
-
-    fn spare(&self) -> MutexGuard<'_, Planes> {
-        self.spare.lock().unwrap_or_else(PoisonError::into_inner)
+        let spare = || self.spare.lock().map_or(0, |spare| spare.bytes());
+        self.get().map_or_else(spare, |cells| cells.tables.bytes())
     }
 
     /// Drops the map and keeps its space.
@@ -78,7 +96,7 @@ impl LazyCells {
     pub fn forget(&mut self) {
         *self.marks.get_mut() = 0;
         if let Some(cells) = self.cells.take() {
-            self.spare = Mutex::new(cells.planes);
+            self.spare = Mutex::new(cells.tables);
         }
     }
 
@@ -91,17 +109,16 @@ impl LazyCells {
         // An order that is mostly holes is not worth mapping.
         let Some(scratch) = cast_slice_mut(scratch).get_mut(..=sequence.ids.len()) else { return };
         let (before, pages) = (self.marks.fetch_add(marks, Relaxed), sequence.ids.len() / PAGE);
-        if before == 0 {
-            let mut spare = self.spare();
-            spare.clear();
-            reserve(&mut spare, pages);
+        if before == 0
+            && let Ok(mut spare) = self.spare.try_lock()
+        {
+            spare.reserve(pages);
         }
         if (before..before.saturating_add(marks)).contains(&(MAPPING * tree.len))
             && let Some(ruler) = Ruler::across(tree.finite_extent(), SIDE)
         {
-            let mut planes = std::mem::take(&mut *self.spare());
-            planes.resize(pages, Default::default());
-            self.cells.get_or_init(|| Cells::of(tree, ruler, planes, scratch));
+            let tables = self.spare.try_lock().map(|mut spare| std::mem::take(&mut *spare));
+            self.cells.get_or_init(|| Cells::of(tree, ruler, tables.unwrap_or_default(), scratch));
         }
     }
 }
@@ -109,7 +126,7 @@ impl LazyCells {
 #[derive(Debug)]
 pub(super) struct Cells {
     ruler: Ruler,
-    planes: Planes,
+    tables: Tables,
 }
 
 /// The column of values of the first edge, or the row of those of the second. The fraction is
@@ -121,8 +138,12 @@ fn locate<S: Simd>(ruler: &Ruler, axis: usize, values: f32x16<S>) -> f32x16<S> {
 
 impl Cells {
     /// Maps a tree's entries. `cells` is scratch space for each slot, and one more for vacant lanes.
-    fn of(tree: &Tree, ruler: Ruler, mut planes: Planes, cells: &mut [u16]) -> Self {
+    fn of(tree: &Tree, ruler: Ruler, mut tables: Tables, cells: &mut [u16]) -> Self {
         let (slots, blocks) = (cells.len() - 1, tree.blocks.slices());
+        tables.reserve(slots / PAGE);
+        let Tables { planes, counts } = &mut tables;
+        planes.resize(slots / PAGE, Default::default());
+        counts.resize(BORDERS, [0; BORDERS]);
         dispatch!(Level::new(), simd => {
             for leaf in tree.leaves() {
                 let [x, y, ..] = blocks.load_edges(simd, leaf);
@@ -130,6 +151,7 @@ impl Cells {
                 let links = blocks.load_links(simd, leaf).min(slots as u32);
                 for (slot, cell) in links.to_array().into_iter().zip((column | (row << BITS as u32)).to_array()) {
                     cells[slot as usize] = cell as u16;
+                    counts[1 + (cell >> BITS) as usize][1 + cell as usize % (1 << BITS)] += u32::from(slot < slots as u32);
                 }
             }
             for (planes, cells) in planes.iter_mut().zip(cells.as_chunks::<PAGE>().0) {
@@ -140,21 +162,40 @@ impl Cells {
                 }
             }
         });
-        Self { ruler, planes }
+        for row in 1..BORDERS {
+            let (above, mut sum) = (counts[row - 1], 0);
+            for (count, above) in counts[row].iter_mut().zip(above) {
+                sum += *count;
+                *count = above + sum;
+            }
+        }
+        Self { ruler, tables }
     }
 
-    /// The block of cells that is most like a window, if the window spans a few.
-    pub fn block_like(&self, window: Edges) -> Option<CellBlock> {
+    /// The block of cells that is most like a window, unless far more may lie in the cells on the
+    /// window's rim than within it.
+    pub fn block_like(&self, Edges([x0, y0, x1, y1]): Edges) -> Option<CellBlock> {
         let Ruler { middle, scale } = self.ruler;
-        let border = |axis: usize, at: f32| {
-            f32::from(
-                ((at - middle[axis]) * scale[axis] + (SIDE + 1.0) / 2.0).clamp(0.0, SIDE) as u8
-            )
+        let places: [f32; 4] = from_fn(|edge| {
+            ([x0, y0, -x1, -y1][edge] - middle[edge % 2]) * scale[edge % 2] + SIDE / 2.0
+        });
+        let borders = |near: f32, far: f32| -> [u8; 4] {
+            from_fn(|edge| (places[edge] + [near, far][edge / 2]).clamp(0.0, SIDE) as u8)
         };
-        let starts: [f32; 2] = from_fn(|axis| border(axis, window.0[axis]));
-        let ends: [f32; 2] = from_fn(|axis| border(axis, -window.0[axis + 2]));
-        let is_wide = (0..2).all(|axis| ends[axis] - starts[axis] >= 2.0);
-        is_wide.then_some(CellBlock { ruler: self.ruler, starts, ends })
+        let (inner, outer) = (self.count(borders(1.0, 0.0)), self.count(borders(0.0, 1.0)));
+        let [left, top, right, bottom] = borders(0.5, 0.5).map(f32::from);
+        (inner > 0 && outer / 3 <= inner).then_some(CellBlock {
+            ruler: self.ruler,
+            starts: [left, top],
+            ends: [right, bottom],
+        })
+    }
+
+    /// How many entries lie between the left, top, right and bottom borders.
+    fn count(&self, borders: [u8; 4]) -> u32 {
+        let ([left, top, right, bottom], counts) = (borders.map(usize::from), &self.tables.counts);
+        let before = |row: usize| counts[row][right].saturating_sub(counts[row][left]);
+        before(bottom).saturating_sub(before(top))
     }
 
     /// Writes a bit for each slot, which tells whether it is shown and in the block.
@@ -164,7 +205,7 @@ impl Cells {
             // For the first and the last cell on each axis, all ones for each bit that is clear.
             let clear_bits = |cell: f32| -> [_; BITS] { from_fn(|bit| if cell as u32 >> bit & 1 == 0 { all } else { none }) };
             let (firsts, lasts) = (block.starts.map(clear_bits), block.ends.map(|end| clear_bits(end - 1.0)));
-            let pages = self.planes.iter().zip(shown.as_chunks().0).zip(marks.as_chunks_mut().0);
+            let pages = self.tables.planes.iter().zip(shown.as_chunks().0).zip(marks.as_chunks_mut().0);
             for ((planes, shown), marks) in pages {
                 let mut is_marked = u16x16::load_array_ref(simd, shown);
                 for axis in 0..2 {

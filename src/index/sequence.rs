@@ -67,10 +67,12 @@ impl Sequence {
         tables.iter().sum::<usize>() + others + bytes(&self.moves)
     }
 
-    /// Whether the items fill the first slots, in order.
+    /// Whether there are just `len` items, and they fill the first slots in order.
     #[inline]
-    pub fn is_compact(&self) -> bool {
-        !self.is_shuffled && self.top().is_some_and(|top| top as usize + 1 == self.len)
+    pub fn is_compact_with(&self, len: usize) -> bool {
+        self.len == len
+            && !self.is_shuffled
+            && self.top().is_some_and(|top| top as usize + 1 == len)
     }
 
     /// A number that sorts as the slot's place in the order does.

@@ -9,7 +9,7 @@ use super::{
     scratch::Scratch,
 };
 
-/// Sorts `values[..len]`, which must differ from each other and, if 16 or fewer, be below 2³¹. The
+/// Sorts `values[..len]`, which must differ from each other and, if 16 or fewer, be below 2³¹ − 17. The
 /// slice must have [room](Scratch::room) for them; what lies past `len` is overwritten.
 #[inline]
 pub(super) fn sort_distinct(level: Level, values: &mut [u32], len: usize) {
@@ -66,7 +66,7 @@ impl PairSorter {
     ) {
         let len = values.len();
         let [key_bits, nth_bits] = [limit, len].map(|count| count.next_power_of_two().ilog2());
-        let fit_a_word = key_bits + nth_bits < u32::BITS + u32::from(len > LANES);
+        let fit_a_word = key_bits + nth_bits <= if len > LANES { 32 } else { 30 };
         if limit <= 20 * len {
             self.sort_by_table(level, (keys, values), limit, (sorted_keys, sorted_values));
         } else if fit_a_word {
@@ -155,7 +155,7 @@ impl PairSorter {
 pub(super) fn sort_stably(items: &mut [Keyed], scratch: &mut [Keyed], bits: u32) {
     const MOST_FOR_NETWORK: usize = 4096;
     let (len, nth_bits) = (items.len(), items.len().next_power_of_two().ilog2());
-    if len > MOST_FOR_NETWORK || bits + nth_bits >= u32::BITS {
+    if len > MOST_FOR_NETWORK || bits + nth_bits > 30 {
         return sort_by_radix(items, &mut scratch[..len], bits);
     }
     let (values, words) = cast_slice_mut(&mut scratch[..len + OVERHANG]).split_at_mut(len);

@@ -16,6 +16,10 @@ fn bare(rng: &mut Rng) -> Entry {
     any_box(rng).into()
 }
 
+fn with_each_view<T: Copy>(cases: [T; 2]) -> impl Iterator<Item = (T, IndexView)> {
+    cases.into_iter().flat_map(|case| views().into_iter().map(move |view| (case, view)))
+}
+
 /// Asks in one of the ways that share a view's memory.
 #[track_caller]
 fn assert_in_any_manner(model: &Model, window: Aabb, view: &mut IndexView, rng: &mut Rng) {
@@ -67,7 +71,7 @@ fn a_camera_is_right_at_every_speed_and_zoom() {
     };
     let kinds: [fn(&mut Rng) -> Entry; 2] = [bare, on_grid];
     for (len, outlier) in [(200, None), (1500, Some(1e9)), (6000, None), (6000, Some(1e30))] {
-        for (new_entry, mut view) in kinds.into_iter().cycle().zip(views()) {
+        for (new_entry, mut view) in with_each_view(kinds) {
             let mut model = Model::counted(len % 7, (0..len).map(|_| new_entry(&mut rng)));
             if let Some(far) = outlier {
                 model.insert(Place::Top, Aabb::new(far, far, far, far));
@@ -90,7 +94,7 @@ fn a_camera_is_right_at_every_speed_and_zoom() {
 #[test]
 fn jumps_beside_a_far_outlier_stay_right() {
     let mut rng = Rng::with_seed(3);
-    for (size, mut view) in [20, 500].into_iter().cycle().zip(views()) {
+    for (size, mut view) in with_each_view([20, 500]) {
         let mut model = Model::new((0..1000).map(|_| random_box(&mut rng, [20, 20])));
         model.insert(Place::Bottom, Aabb::from_xywh(1e9, -1e9, 0.0, 0.0));
         (0..400).for_each(|_| model.assert_exact(random_box(&mut rng, [size; 2]), &mut view));
@@ -128,4 +132,33 @@ fn large_windows_come_to_walk_only_their_rim_until_an_edit() {
             (0..300).for_each(|_| model.edit(&mut rng, LEN, new_entry));
         }
     }
+}
+
+#[test]
+fn a_scrolling_window_of_unbounded_width_seldom_walks_the_tree() {
+    let mut rng = Rng::with_seed(5);
+    let model = Model::new((0..10_000).map(|_| bare(&mut rng)));
+    for (left, mut view) in with_each_view([f64::NEG_INFINITY, 100.0]) {
+        let walks = (0..200).map(f64::from).filter(|&top| {
+            model.assert_exact(Aabb::new(left, top, f64::INFINITY, top + 100.0), &mut view);
+            view.nodes_visited() > 0
+        });
+        assert!(walks.count() < 20);
+    }
+}
+
+#[test]
+fn a_crowd_just_outside_a_large_window_costs_it_nothing() {
+    let mut rng = Rng::with_seed(6);
+    let mut boxes: Vec<_> = (0..10_000).map(|_| random_box(&mut rng, [4, 4])).collect();
+    let crowded = |_| Aabb::from_xywh(rng.i32(-9..-3).into(), rng.i32(-9..-3).into(), 0.0, 0.0);
+    boxes.extend((0..60_000).map(crowded));
+    let model = Model::new(boxes);
+    let visits = || {
+        let mut view = IndexView::new();
+        model.assert_exact(Aabb::new(-2000.0, -2000.0, -16.0, 2000.0), &mut view);
+        view.nodes_visited()
+    };
+    let first = visits();
+    assert!((0..80).all(|_| visits() <= first));
 }

@@ -185,7 +185,7 @@ impl Payloads for &[Lanes<u32>] {
     }
 }
 
-/// The numbers from one on, wrapping.
+/// The numbers that count up from this one, wrapping.
 impl Payloads for u32 {
     #[inline(always)]
     fn part(self, blocks: Range<usize>) -> Self {

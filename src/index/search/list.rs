@@ -133,8 +133,7 @@ impl List {
             let blocks = self.slots.iter().map(|slots| Lanes(payload.of_each(slots.0)));
             dispatch!(level, _ => self.keys.extend(blocks));
         }
-        let sequence = &request.store.sequence;
-        self.is_leading = len == sequence.len && sequence.is_compact();
+        self.is_leading = request.store.sequence.is_compact_with(len);
         (self.len, self.coder, self.ties) = (len, coder, 0);
     }
 

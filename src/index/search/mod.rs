@@ -226,7 +226,7 @@ impl Search {
 
     fn everything(&mut self, request: &Request<'_>) -> Found {
         let Store { tree, sequence, .. } = request.store;
-        if tree.len == sequence.len && sequence.is_compact() {
+        if tree.len == 0 || sequence.is_compact_with(tree.len) {
             return Found::Leading(tree.len);
         }
         let wants_keys = request.wants_keys();
@@ -362,9 +362,10 @@ fn order_many(
     let (ranks, pages) = (sequence.ranks.as_slice(), sequence.pages.as_slice());
     if order != Order::Any && sequence.is_shuffled {
         // The keys arrive while pages are turned, which then costs next to nothing.
-        let keys = if let Payload::Listed(keys) = payload { keys } else { ranks };
         map_in_place(&mut values[..len], |slot| {
-            prefetch(keys, slot as usize);
+            if let Payload::Listed(keys) = payload {
+                prefetch(keys, slot as usize);
+            }
             turn_page(ranks, slot)
         });
         sort_distinct(level, values, len);

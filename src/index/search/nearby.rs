@@ -40,6 +40,12 @@ fn affordable(found: usize) -> usize {
     (16 * found + 512).min(7 * found + 2048)
 }
 
+#[inline(always)]
+fn longest_bounded_side(window: Edges) -> f32 {
+    let [width, height] = window.size().map(|side| if side < f32::INFINITY { side } else { 0.0 });
+    most(width, height)
+}
+
 /// What a list is filled for.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Reach {
@@ -135,7 +141,7 @@ impl Nearby {
         Some((len, [moved(-1.0).intersection(self.short_reach), moved(1.0)]))
     }
 
-    /// Notes a query that needed no more than the list.
+    /// Notes a query that needed no more than the list, or than the last answer.
     #[inline(always)]
     pub fn pass(&mut self, window: Edges) {
         (self.last_window, self.served) = (window, self.served.wrapping_add(1));
@@ -144,11 +150,15 @@ impl Nearby {
     /// Whether a window is too far from the last one for a smooth camera.
     #[inline(always)]
     pub fn is_jump(&self, window: Edges) -> bool {
-        let [width, height] = window.size();
-        let most_step = SMOOTH * most(width, height);
-        !(0..4).fold(true, |all, edge| {
-            all & ((window.0[edge] - self.last_window.0[edge]).abs() <= most_step)
-        })
+        let most_step = SMOOTH * longest_bounded_side(window);
+        self.step_to(window).iter().fold(false, |any, step| any | (step.abs() > most_step))
+    }
+
+    /// How far each edge has moved. One that stays at infinity has not.
+    #[inline(always)]
+    fn step_to(&self, Edges(new): Edges) -> [f32; 4] {
+        let old = self.last_window.0;
+        from_fn(|edge| if new[edge] == old[edge] { 0.0 } else { new[edge] - old[edge] })
     }
 
     /// Whether the list holds all that passes, and is not too long for the purpose.
@@ -210,9 +220,8 @@ impl Nearby {
     /// Grows the window, mostly the way it is going. A longer list is dearer to scan and filled
     /// less often; the sum is least when the lead goes as the square root of the speed.
     fn ahead(&self, window: Edges) -> Edges {
-        let step: [f32; 4] = from_fn(|edge| window.0[edge] - self.last_window.0[edge]);
-        let size = window.size();
-        let speed = step.iter().fold(0.0, |a, b| most(a, b.abs())) / most(size[0], size[1]);
+        let (step, size) = (self.step_to(window), window.size());
+        let speed = step.iter().fold(0.0, |a, b| most(a, b.abs())) / longest_bounded_side(window);
         // A short list costs little more than an empty one.
         let bonus = (1.0 + 32.0 / (self.found + 2) as f32).sqrt();
         let lead = bonus * (FILL_COST * most(speed, 1e-4)).sqrt();

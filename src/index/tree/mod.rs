@@ -199,7 +199,7 @@ impl Tree {
         self.meta.iter().enumerate().filter(move |(_, meta)| is_leaf(meta)).map(|(node, _)| node)
     }
 
-    /// The merge of the size classes that are bounded.
+    /// The merge of the size classes whose extents are finite.
     pub fn finite_extent(&self) -> Edges {
         let classes =
             ones(self.blocks.taken(TOP)).map(|class| self.blocks.edges(Spot::new(TOP, class)));
