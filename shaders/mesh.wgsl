@@ -101,6 +101,14 @@ fn chunk_fragment(in: Cut) -> @location(0) vec4f {
     return in.color * in_chunk(pixel_center(in.position), in.cell_axes, in.cell);
 }
 
+@fragment
+fn opaque_chunk_fragment(in: Cut) -> @location(0) vec4f {
+    if in_chunk(pixel_center(in.position), in.cell_axes, in.cell) == 0.0 {
+        discard;
+    }
+    return in.color;
+}
+
 @vertex
 fn cut_vertex(vertex: Vertex, at: Placement, cuts: Cuts) -> Cut {
     let placed = place_vertex(vertex, at);

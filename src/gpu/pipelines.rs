@@ -48,6 +48,8 @@ pub(super) enum PictureOp {
 pub(super) enum Program {
     Plain,
     Chunk,
+    /// A chunk that replaces what is under it, which saves reading that.
+    OpaqueChunk,
     Cut,
     Painted(PaintKind),
     Solid,
@@ -62,7 +64,7 @@ impl Program {
     fn mesh_rows(self) -> Option<usize> {
         match self {
             Self::Plain => Some(3),
-            Self::Chunk | Self::Cut => Some(7),
+            Self::Chunk | Self::OpaqueChunk | Self::Cut => Some(7),
             Self::Painted(kind) => Some(if kind.is_gradient() { 7 } else { 9 }),
             _ => None,
         }
@@ -73,6 +75,7 @@ impl Program {
         match self {
             Self::Plain => ["plain_vertex", "plain_fragment"],
             Self::Chunk => ["cut_vertex", "chunk_fragment"],
+            Self::OpaqueChunk => ["cut_vertex", "opaque_chunk_fragment"],
             Self::Cut => ["cut_vertex", "cut_fragment"],
             Self::Painted(kind) => [
                 if kind.is_gradient() { "gradient_vertex" } else { "image_vertex" },
@@ -181,7 +184,7 @@ impl Pipelines {
                 _ => None,
             };
             let [vertex, fragment] = program.entry_points();
-            let blend = blends.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
+            let blend = (blends && program != Program::OpaqueChunk).then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
             self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
                 label: Some(&format!("cull2d {program:?}")),
                 layout: Some(&self.layout),

@@ -349,6 +349,10 @@ impl<K> Planner<'_, K> {
             },
             _ => None,
         };
+        // A stroke may be faded, where it or its dashes are under a pixel.
+        let is_opaque = !matches!(key.form, MeshForm::Stroke { .. })
+            && request.paint.map_or(WHITE, color_of).a == u8::MAX
+            && context.alpha == 1.0;
         let mut draw = |planner: &mut Self,
                         variant: Variant,
                         space: MeshSpace,
@@ -365,6 +369,7 @@ impl<K> Planner<'_, K> {
             let program = image.map(|image| image.0).or(resident.gradient).map_or(
                 match (clip, cell_rows) {
                     (Some(_), _) => Program::Cut,
+                    (None, Some(_)) if is_opaque => Program::OpaqueChunk,
                     (None, Some(_)) => Program::Chunk,
                     (None, None) => Program::Plain,
                 },
