@@ -56,7 +56,10 @@ pub(super) enum Program {
     Shadow,
     StandIns,
     Thumbnail,
-    Picture { op: PictureOp, general: bool },
+    Picture {
+        op: PictureOp,
+        general: bool,
+    },
 }
 
 impl Program {

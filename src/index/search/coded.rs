@@ -49,15 +49,6 @@ impl Coder {
         [pair(a, b).cast_unsigned(), pair(c, d).cast_unsigned()]
     }
 
-    /// How far each edge of a window can move, in f32, while its code changes by less than `steps`.
-    #[inline(always)]
-    fn play<S: Simd>(&self, simd: S, window: Edges, steps: u16) -> [f32; 4] {
-        let distance =
-            f32x4::splat(simd, f32::from(steps) - 2.0) / f32x4::load_array(simd, self.0.scale);
-        let rounding = f32x4::load_array(simd, window.0).abs() * f32::EPSILON;
-        (distance - rounding).max(0.0).to_array()
-    }
-
     /// The code of a window's limits, in every lane.
     #[inline(always)]
     fn limits<S: Simd>(&self, simd: S, window: Edges) -> [i16x32<S>; 2] {
@@ -103,6 +94,8 @@ fn test<S: Simd>(simd: S, block: &CodeLanes, limits: [i16x32<S>; 2]) -> (u16x32<
 pub(super) struct Short {
     blocks: [(CodeLanes, Lanes<u32>); STRETCH],
     coder: Coder,
+    /// By edge, the length of a step of the codes.
+    step: [f32; 4],
     count: usize,
 }
 
@@ -114,6 +107,7 @@ impl Short {
         Box::new(Self {
             blocks: [([Lanes::splat(0); 2], Lanes::splat(0)); STRETCH],
             coder: Coder(Ruler::default()),
+            step: [0.0; 4],
             count: 0,
         })
     }
@@ -125,14 +119,14 @@ impl Short {
             .iter_mut()
             .zip(codes.iter().zip(payloads))
             .for_each(|(block, (&codes, &payloads))| *block = (codes, payloads));
-        (self.coder, self.count) = (coder, codes.len());
+        (self.coder, self.step, self.count) = (coder, coder.0.scale.map(f32::recip), codes.len());
         true
     }
 
     /// Writes the payloads of the boxes that touch a window, unless there is a tie. Gives their count,
-    /// and how far each edge of the window can move and leave them the same.
+    /// and if `HAS_PLAY`, how far each edge of the window can move and leave them the same.
     #[inline(always)]
-    pub fn scan<S: Simd>(
+    pub fn scan<S: Simd, const HAS_PLAY: bool>(
         &self,
         simd: S,
         window: &Edges,
@@ -142,14 +136,26 @@ impl Short {
         let (mut least, mut len) = (u16x32::splat(simd, u16::MAX), 0);
         for (codes, payloads) in self.blocks.iter().take(self.count) {
             let (leeway, passes) = test(simd, codes, limits);
-            let pairs: u32x16<S> = leeway.bitcast();
-            let swapped: i16x32<S> = ((pairs << 16) | (pairs >> 16)).bitcast();
-            least = least.min(swapped.min(leeway.bitcast::<i16x32<S>>()).unsigned_abs());
+            least = least.min(if HAS_PLAY { steps_to_change(leeway) } else { leeway });
             len = append(out, len % (STRETCH * LANES), payloads.load(simd), passes);
         }
+        if !HAS_PLAY {
+            return least.simd_ne(0).all_true().then_some((len, [0.0; 4]));
+        }
         let steps = least.reduce_min();
-        (steps > 0).then(|| (len, self.coder.play(simd, *window, steps)))
+        // The window's code and an edge's may each be off by a step, and moving an edge rounds.
+        let distance = f32x4::load_array(simd, self.step) * (f32::from(steps) - 2.0);
+        let rounding = f32x4::load_array(simd, window.0).abs() * f32::EPSILON;
+        (steps > 0).then_some((len, (distance - rounding).max(0.0).to_array()))
     }
+}
+
+/// From what [`test`] gives, how many steps the limits are from changing the outcome for each box.
+#[inline(always)]
+fn steps_to_change<S: Simd>(leeway: u16x32<S>) -> u16x32<S> {
+    let pairs: u32x16<S> = leeway.bitcast();
+    let swapped: i16x32<S> = ((pairs << 16) | (pairs >> 16)).bitcast();
+    swapped.min(leeway.bitcast::<i16x32<S>>()).unsigned_abs()
 }
 
 /// What is listed for the boxes of each block.

@@ -26,6 +26,8 @@ const SMOOTH: f32 = 0.05;
 const FILL_COST: f32 = 9.0;
 /// How many queries a list must serve to repay its filling.
 const WORTHWHILE: u32 = 6;
+/// After so many answers that did not stand, scans stop measuring how long theirs would.
+const MOST_CHANGES: u8 = 24;
 const LEAST_PATIENCE: u32 = 2;
 const MOST_PATIENCE: u32 = 96;
 /// The longest list of everything, which must stay in the second-level cache.
@@ -65,6 +67,8 @@ pub(super) struct Nearby {
     short: Option<Box<Short>>,
     short_reach: Edges,
     short_has_keys: bool,
+    /// How many answers in a row have not stood. It wraps, so that standing gets another try.
+    changes: u8,
     /// Whether codes have tied so often that the next list should be exact.
     shuns_codes: bool,
     served: u32,
@@ -87,6 +91,7 @@ impl Default for Nearby {
             short: None,
             short_reach: Edges::NO_WINDOW,
             short_has_keys: false,
+            changes: 0,
             shuns_codes: false,
             served: 0,
             last_window: Edges::EMPTY,
@@ -134,9 +139,14 @@ impl Nearby {
             return None;
         }
         let (short, out) = (self.short.as_deref()?, out.first_chunk_mut()?);
-        let (len, play) = dispatch!(level, simd => short.scan(simd, &window, out))?;
-        self.found = len;
+        let (len, play) = if self.changes < MOST_CHANGES {
+            dispatch!(level, simd => short.scan::<_, true>(simd, &window, out))?
+        } else {
+            dispatch!(level, simd => short.scan::<_, false>(simd, &window, out))?
+        };
+        let changes = self.changes.wrapping_add(1);
         self.pass(window);
+        (self.found, self.changes) = (len, changes);
         let moved = |sign: f32| Edges(from_fn(|edge| window.0[edge] + sign * play[edge]));
         Some((len, [moved(-1.0).intersection(self.short_reach), moved(1.0)]))
     }
@@ -144,7 +154,7 @@ impl Nearby {
     /// Notes a query that needed no more than the list, or than the last answer.
     #[inline(always)]
     pub fn pass(&mut self, window: Edges) {
-        (self.last_window, self.served) = (window, self.served.wrapping_add(1));
+        (self.last_window, self.served, self.changes) = (window, self.served.wrapping_add(1), 0);
     }
 
     /// Whether a window is too far from the last one for a smooth camera.
@@ -261,7 +271,7 @@ impl Nearby {
                 self.list.fill_exact(level, request, probe, walk, slots);
             }
         }
-        (self.reach, self.served) = (Some(reach), 0);
+        (self.reach, self.served, self.changes) = (Some(reach), 0, 0);
         if self.list.copy_to(self.short.get_or_insert_with(Short::new), request) {
             (self.short_reach, self.short_has_keys) = (reach.window, request.wants_keys());
         }
