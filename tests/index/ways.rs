@@ -161,4 +161,5 @@ fn a_crowd_just_outside_a_large_window_costs_it_nothing() {
     };
     let first = visits();
     assert!((0..80).all(|_| visits() <= first));
+    assert!(model.index.bytes() <= 48 * model.index.len());
 }

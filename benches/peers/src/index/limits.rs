@@ -96,6 +96,10 @@ fn churn(field: &Field, name: &str, report: &mut Report) {
             (field.ours("edited", &index, &windows), field.ours("fresh build", &fresh, &windows));
         report.add("churn", &format!("{name} {percent}%"), race(count, &edited, &[fresh]));
     }
+    eprintln!(
+        "churn {name}: {:.1} bytes a box after those queries",
+        index.bytes() as f64 / index.len() as f64
+    );
 }
 
 /// The time and the memory of a build, and the time of queries that see 1,000 boxes.
