@@ -10,7 +10,7 @@ use super::{
 };
 use crate::index::{
     cells::{CellBlock, Cells},
-    lanes::{LANES, append, append_each, append_ones, for_each_spread},
+    lanes::{LANES, append, append_each, append_ones, for_each_spread, prefetch},
     packed::Edges,
     scratch::Scratch,
     sequence::{PAGE, Sequence},
@@ -20,6 +20,8 @@ use crate::index::{
 const WORD: usize = 64;
 /// The [cost](Marks::cost) of reading all of a page.
 const COST_OF_PAGE: usize = 24;
+/// How many chunks of keys are fetched ahead.
+const LEAD: usize = 64;
 
 #[derive(Debug, Default)]
 pub(super) struct Marks {
@@ -100,6 +102,8 @@ impl Marks {
                 Payload::Listed(keys) => {
                     let keys = &keys.as_chunks().0[..bits.len()];
                     append_each(out, 0, marked, #[inline(always)] |nth, out, len| {
+                        // The CPU cannot guess which page of keys comes next.
+                        chunks.get(nth + LEAD).inspect(|&&later| prefetch(keys, later as usize));
                         let chunk = chunks[nth] as usize;
                         append(out, len, u32x16::load_array_ref(simd, &keys[chunk]), mask32x16::from_bitmask(simd, bits[chunk].into()))
                     })
