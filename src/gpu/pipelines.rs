@@ -169,6 +169,17 @@ impl Pipelines {
     }
 
     pub fn compile(&mut self, program: Program, target: Target, blends: bool) {
+        // A close-up soon needs both kinds of chunk, and should stall only once.
+        match program {
+            Program::Chunk | Program::OpaqueChunk => {
+                self.compile_one(Program::Chunk, target, blends);
+                self.compile_one(Program::OpaqueChunk, target, blends);
+            }
+            _ => self.compile_one(program, target, blends),
+        }
+    }
+
+    fn compile_one(&mut self, program: Program, target: Target, blends: bool) {
         self.compiled.entry((program, target, blends)).or_insert_with(|| {
             let rows: Vec<_> = (0..Params::ROWS)
                 .map(|row| wgpu::VertexAttribute { format: wgpu::VertexFormat::Float32x4, offset: u64::from(row) * 16, shader_location: row })
