@@ -1,5 +1,6 @@
 use kurbo::{Affine, Point, Vec2};
 
+use crate::error::MAX_COORDINATE;
 use crate::geom::AffineExt;
 use crate::{Aabb, Obb};
 
@@ -55,12 +56,15 @@ impl Camera {
     }
 
     /// Whether it has pixels, finite numbers and a zoom from 1e-30 to 1e30.
+    #[inline]
     pub fn is_valid(&self) -> bool {
-        let numbers = [self.center.x, self.center.y, self.rotation, self.zoom, self.zoom.recip()];
-        crate::error::finite("", numbers).is_ok() && self.zoom > 0.0 && !self.size.contains(&0)
+        crate::error::finite("", [self.center.x, self.center.y, self.rotation]).is_ok()
+            && (1e-30..=MAX_COORDINATE).contains(&self.zoom)
+            && self.size.iter().all(|&side| side > 0)
     }
 
     /// The picture's box, in pixels.
+    #[inline]
     pub fn viewport(&self) -> Aabb {
         Aabb::new(0.0, 0.0, self.size[0].into(), self.size[1].into())
     }
@@ -71,6 +75,7 @@ impl Camera {
     }
 
     /// The transform from the scene to pixels.
+    #[inline]
     pub fn transform(&self) -> Affine {
         self.lens().pre_translate(-self.center.to_vec2())
     }

@@ -81,8 +81,22 @@ impl Frame {
         Some((Obb::new(self.padded_window(), inverse), inverse.max_scale()))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn query(&self) -> Option<Query> {
+        // Most frames only scale and move, and then the window needs no inverse.
+        let [across, b, c, down, x, y] = self.to_pixels.as_coeffs();
+        if b == 0.0 && c == 0.0 && (across * down).is_normal() && across == down && down > 0.0 {
+            let (Aabb { min, max }, size) = (self.padded_window(), down.recip());
+            let window =
+                Aabb::from([min.x - x, min.y - y, max.x - x, max.y - y].map(|edge| edge * size));
+            if window.is_finite() {
+                return Some(Query::from(window).pixel_size(size));
+            }
+        }
+        self.general_query()
+    }
+
+    fn general_query(&self) -> Option<Query> {
         self.local_window().map(|(window, pixel_size)| Query::new(window).pixel_size(pixel_size))
     }
 

@@ -214,6 +214,7 @@ impl Record {
     }
 
     /// The leaves that an op draws and that it merges, unless they are a mask's.
+    #[inline]
     pub(super) fn counts(&self, op: &Op) -> [u64; 2] {
         match op {
             Op::Leaves { frame, leaves } if !self.frames[*frame as usize].in_mask => {
@@ -269,7 +270,9 @@ impl Record {
                 }
                 _ => {}
             }
-            self.ops.swap(kept, at);
+            if kept < at {
+                self.ops.swap(kept, at);
+            }
             kept += 1;
         }
         self.ops.truncate(kept);

@@ -28,7 +28,7 @@ impl<K> Scene<K> {
     ///
     /// The list lives in `view`, which allocates nothing once it is warm.
     pub fn cull<'a>(&'a self, camera: &Camera, view: &'a mut View) -> DrawList<'a, K> {
-        self.cull_area(camera, camera.viewport(), view)
+        self.cull_part(None, camera, camera.viewport(), view)
     }
 
     /// As [`Self::cull`], for a box of the picture's pixels: a tile, or a [damaged](Self::damage) part.
@@ -38,7 +38,8 @@ impl<K> Scene<K> {
         area: Aabb,
         view: &'a mut View,
     ) -> DrawList<'a, K> {
-        self.cull_part(None, camera, area, view)
+        let area = if area.is_nan() { Aabb::EMPTY } else { area.round_out() };
+        self.cull_part(None, camera, area.intersection(camera.viewport()), view)
     }
 
     /// What must be drawn for a picture of one group alone, with its own clip, opacity and effects.
@@ -57,6 +58,7 @@ impl<K> Scene<K> {
         Ok(self.cull_part(Some(group.slot()), camera, camera.viewport(), view))
     }
 
+    /// `area` is of whole pixels of the picture.
     fn cull_part<'a>(
         &'a self,
         group: Option<u32>,
@@ -64,11 +66,7 @@ impl<K> Scene<K> {
         area: Aabb,
         view: &'a mut View,
     ) -> DrawList<'a, K> {
-        let area = if camera.is_valid() && !area.is_nan() {
-            area.round_out().intersection(camera.viewport())
-        } else {
-            Aabb::EMPTY
-        };
+        let area = if camera.is_valid() { area } else { Aabb::EMPTY };
         let mut window = area;
         loop {
             walk::walk(self, group, camera, window, view.mode, view);

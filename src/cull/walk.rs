@@ -165,6 +165,7 @@ impl<K> Walk<'_, K> {
         record.is_cut_short
     }
 
+    #[inline(always)]
     fn query(&self, frame: &Frame) -> Option<Query> {
         let query = if self.mode == CullMode::None {
             Query::new(Aabb::EVERYTHING)
@@ -270,7 +271,8 @@ impl<K> Walk<'_, K> {
 
     fn children(&mut self, slot: u32, group: &GroupNode, frame: &Frame, query: Option<&Query>) {
         let frame_at = self.keep(*frame);
-        let Some(query) = query.copied().or_else(|| self.query(frame)) else { return };
+        let made = if query.is_none() { self.query(frame) } else { None };
+        let Some(query) = query.or(made.as_ref()) else { return };
         let scale = frame.to_pixels.max_scale();
         self.record.largest_opaque =
             self.record.largest_opaque.max(f64::from(group.totals.largest_opaque) * scale);
@@ -307,7 +309,7 @@ impl<K> Walk<'_, K> {
                 self.scene,
                 slot,
                 frame,
-                &query,
+                query,
                 found,
                 &mut self.record.clusters,
             );
@@ -321,14 +323,14 @@ impl<K> Walk<'_, K> {
                 Children::Many(index) if index.len() >= OWN_STATE => {
                     let state = own.entry(slot).or_default();
                     state.1 = *culls;
-                    let keys = index.query(query, &mut state.0);
+                    let keys = index.query_by_ref(query, &mut state.0);
                     if is_plain && first == 0 && keys.len() == index.len() && !group.group.sorted {
                         self.record.start_with_whole(slot, self.order == Order::Paint, keys);
                     } else {
                         found.extend_from_slice(keys);
                     }
                 }
-                children => children.query(&query, || shared, found),
+                children => children.query(query, || shared, found),
             }
         }
         let found = if is_plain { &mut self.record.leaves } else { &mut self.scratch.hits };

@@ -91,7 +91,13 @@ impl<K: Copy + 'static> Index<K> {
     /// f32 may be included.
     #[inline]
     pub fn query<'a>(&'a self, query: impl Into<Query>, view: &'a mut IndexView<K>) -> &'a [K] {
-        self.find_keys(&query.into(), &mut view.search, &mut view.keys)
+        self.query_by_ref(&query.into(), view)
+    }
+
+    /// For a caller that keeps its query, which is too large to copy for nothing.
+    #[inline(always)]
+    pub(crate) fn query_by_ref<'a>(&'a self, query: &Query, view: &'a mut IndexView<K>) -> &'a [K] {
+        self.find_keys(query, &mut view.search, &mut view.keys)
     }
 
     #[inline(always)]
