@@ -36,7 +36,7 @@ type Plane = [u16; PAGE / LANES];
 
 /// The map pays for a window that sees more than one in so many entries.
 pub(super) const WORTHWHILE: usize = 24;
-/// The fewest entries that are mapped. Views list all of a smaller index.
+/// The fewest entries that are mapped. Scanning a list of fewer is as quick.
 const LEAST: usize = 4096;
 /// Mapping costs about as much as marking every entry so many times.
 const MAPPING: usize = 3;

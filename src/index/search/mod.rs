@@ -124,7 +124,7 @@ impl Search {
         }
         let window = store.origin.nearest(query.bounds);
         if let Some(found) = self.standing.answer(window, request.wants_keys()) {
-            self.nearby.pass(window);
+            self.nearby.stand(window);
             found
         } else if query.bounds.is_empty() {
             Found::Listed(0)
@@ -281,8 +281,14 @@ impl Search {
     /// Lists what passes where that is much of the index: from the cells that are most like the
     /// window if there are any, and else by listing what is left out.
     #[inline(never)]
-    fn mark_much(&mut self, store: &Store, sieve: &impl Sieve, payload: Payload<'_>) -> usize {
-        if let Some((cells, block)) = cells_for(store, sieve) {
+    fn mark_much(
+        &mut self,
+        store: &Store,
+        sieve: &impl Sieve,
+        cells: Option<(&Cells, CellBlock)>,
+        payload: Payload<'_>,
+    ) -> usize {
+        if let Some((cells, block)) = cells {
             self.marks.fill_block(self.level, &store.sequence, cells, &block);
             return self.correct_marks(store, sieve, &block, payload);
         }
@@ -301,14 +307,15 @@ impl Search {
     ) -> usize {
         let (tree, sequence) = (store.tree_to_walk(), &store.sequence);
         let nodes = tree.node_count();
-        let most_leaves = if cells_for(store, sieve).is_some() {
-            nodes / cells::WORTHWHILE
-        } else {
-            nodes / 2 + 16
+        let mut cells = None;
+        let is_much = |leaves| {
+            if leaves > nodes / cells::WORTHWHILE {
+                cells = cells_for(store, sieve);
+            }
+            cells.is_some() || leaves > nodes / 2 + 16
         };
-        let Some(len) = self.walk.run(self.level, tree, sieve, most_leaves, &mut self.values)
-        else {
-            return self.mark_much(store, sieve, payload);
+        let Some(len) = self.walk.run(self.level, tree, sieve, is_much, &mut self.values) else {
+            return self.mark_much(store, sieve, cells, payload);
         };
         if len > most_to_sort(sequence) {
             self.marks.clear(sequence);
@@ -326,7 +333,7 @@ impl Search {
 }
 
 /// The index's cells and the block of them that is most like what passes, if they can tell that.
-#[inline(always)]
+#[inline(never)]
 fn cells_for<'a>(store: &'a Store, sieve: &impl Sieve) -> Option<(&'a Cells, CellBlock)> {
     let cells = store.cells().filter(|_| sieve.holds_all(sieve.window()))?;
     Some((cells, cells.block_like(sieve.window())?))

@@ -144,17 +144,22 @@ impl Nearby {
         } else {
             dispatch!(level, simd => short.scan::<_, false>(simd, &window, out))?
         };
-        let changes = self.changes.wrapping_add(1);
-        self.pass(window);
-        (self.found, self.changes) = (len, changes);
+        self.serve(window);
+        (self.found, self.changes) = (len, self.changes.wrapping_add(1));
         let moved = |sign: f32| Edges(from_fn(|edge| window.0[edge] + sign * play[edge]));
         Some((len, [moved(-1.0).intersection(self.short_reach), moved(1.0)]))
     }
 
-    /// Notes a query that needed no more than the list, or than the last answer.
+    /// Notes a query for which the last answer stood.
     #[inline(always)]
-    pub fn pass(&mut self, window: Edges) {
-        (self.last_window, self.served, self.changes) = (window, self.served.wrapping_add(1), 0);
+    pub fn stand(&mut self, window: Edges) {
+        self.serve(window);
+        self.changes = 0;
+    }
+
+    #[inline(always)]
+    fn serve(&mut self, window: Edges) {
+        (self.last_window, self.served) = (window, self.served.wrapping_add(1));
     }
 
     /// Whether a window is too far from the last one for a smooth camera.

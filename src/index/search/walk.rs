@@ -36,21 +36,21 @@ struct Leaves {
 }
 
 impl Walk {
-    /// Writes the slots of the entries that pass, and gives their count. It gives none if they fill
-    /// more than `most_leaves`, as another way is then cheaper.
+    /// Writes the slots of the entries that pass, and gives their count. It gives none if
+    /// `is_much` says of the leaves that they fill that another way is cheaper.
     #[inline(never)]
     pub fn run<V: Sieve>(
         &mut self,
         level: Level,
         tree: &Tree,
         sieve: &V,
-        most_leaves: usize,
+        is_much: impl FnOnce(usize) -> bool,
         slots: &mut [u32],
     ) -> Option<usize> {
         dispatch!(level, simd => {
             let sieves = (*sieve, None::<V>);
             let leaves = self.descend(simd, tree, sieves);
-            if leaves.whole.len() + leaves.cut.len() / 2 > most_leaves {
+            if is_much(leaves.whole.len() + leaves.cut.len() / 2) {
                 self.visited -= leaves.whole.len() + leaves.cut.len();
                 None
             } else {
