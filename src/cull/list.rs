@@ -2,7 +2,8 @@ use std::fmt;
 use std::ops::Range;
 
 use super::{Cluster, Frame, Leaf, Steps, Thumbnail};
-use crate::scene::MaskKind;
+use crate::ink::Ink;
+use crate::scene::{MaskKind, OpaqueSides};
 use crate::{Aabb, Camera, CullMode, Obb, Scene};
 
 /// How many leaves each stage of a cull removed. The counts after `leaves` add up to it.
@@ -81,6 +82,13 @@ pub(crate) struct CopyLink {
     pub outer: Option<u32>,
 }
 
+/// What later stages ask of a run's group. It is copied while the walk has that in the cache.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct GroupContent {
+    pub ink: Ink,
+    pub opaque: OpaqueSides,
+}
+
 /// A group in one revision of one scene, and whether its children were asked for in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct WholeGroup {
@@ -104,6 +112,8 @@ pub(crate) struct Record {
     pub has_thumbnails: bool,
     pub ops: Vec<Op>,
     pub frames: Vec<Frame>,
+    /// For each frame that leaves lie in, what their group holds.
+    pub contents: Vec<GroupContent>,
     /// The bits of [`LeafRef`]s, so that an index's answer can be copied in whole.
     pub leaves: Vec<u32>,
     /// Set while `leaves` starts with all the children of one large group, as its index has them.
@@ -133,6 +143,7 @@ impl Default for Record {
             has_thumbnails: false,
             ops: Vec::new(),
             frames: Vec::new(),
+            contents: Vec::new(),
             leaves: Vec::new(),
             whole_group: None,
             spare_leaves: (None, Vec::new()),
@@ -172,6 +183,7 @@ impl Record {
         self.has_thumbnails = false;
         self.ops.clear();
         self.frames.clear();
+        self.contents.clear();
         self.leaves.clear();
         self.clusters.clear();
         self.copies.clear();

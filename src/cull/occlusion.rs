@@ -7,6 +7,7 @@ use kurbo::{Affine, Point};
 use smallvec::SmallVec;
 
 use super::coverage::Coverage;
+use super::list::GroupContent;
 use super::{Frame, LeafRef, Op, Record, Thumbnail, span};
 use crate::geom::AffineExt;
 use crate::outline::{Cut, Cutter};
@@ -129,25 +130,20 @@ impl Occlusion {
     fn leaves<K>(&mut self, scene: &Scene<K>, record: &mut Record, at: usize, frame: u32) {
         let tries_outlines = self.bars == 0 && is_close_up(record);
         let Op::Leaves { leaves: run, .. } = &mut record.ops[at] else { return };
-        let frame = &record.frames[frame as usize];
+        let (GroupContent { ink, opaque }, frame) =
+            (record.contents[frame as usize], &record.frames[frame as usize]);
         let (scale, large) =
             (frame.to_pixels.max_scale(), record.area.size().min_side() * LARGE_OCCLUDER);
-        let Some(group) = scene
-            .node(LeafRef(record.leaves[run.start as usize]).slot())
-            .parent()
-            .map(|group| scene.group(group))
-        else {
-            return;
-        };
-        let largest =
-            if self.bars == 0 { f64::from(group.totals.largest_opaque) * scale } else { 0.0 };
+        let [largest, others] = [opaque.largest, opaque.others]
+            .map(|side| if self.bars == 0 { f64::from(side) * scale } else { 0.0 });
         // Leaves that are never culled make their group unbounded.
-        let content = group.state.content.on_screen(frame.to_pixels);
+        let content = ink.on_screen(frame.to_pixels);
         let is_all_hidden = |hidden: &Coverage| {
             content.is_finite() && hidden.covers(content.intersection(frame.window))
         };
-        let mut is_settled =
-            !self.hidden.is_empty() && run.len() > 1 && is_all_hidden(&self.hidden);
+        let mut may_be_hidden = !self.hidden.is_empty()
+            && (run.len() == 1 || self.hidden.touches(content.intersection(frame.window)));
+        let mut is_settled = may_be_hidden && run.len() > 1 && is_all_hidden(&self.hidden);
 
         // Survivors gather at the run's end, as it is walked backward.
         let (leaves, total) = (&mut record.leaves[span(run)], run.len());
@@ -159,9 +155,18 @@ impl Occlusion {
             }
             let least =
                 if self.patience > 0 { SMALLEST_OCCLUDER } else { large.max(SMALLEST_OCCLUDER) };
-            let tests = self.patience > 0 && !self.hidden.is_empty();
-            if !tests && largest < least && !tries_outlines {
-                break;
+            let tests = self.patience > 0 && may_be_hidden;
+            if !tests && others < least && !tries_outlines {
+                // Only one leaf can change that, and the nodes of those above it need no look.
+                let is_largest = |&leaf: &u32| LeafRef(leaf).slot() == opaque.slot;
+                let next =
+                    (largest >= least).then(|| leaves[..unseen].iter().rposition(is_largest));
+                let Some(next) = next.flatten() else { break };
+                let passed = unseen - next - 1;
+                if kept > unseen {
+                    leaves.copy_within(next + 1..unseen, kept - passed);
+                }
+                (unseen, kept) = (unseen - passed, kept - passed);
             }
             unseen -= 1;
             let node = scene.node(LeafRef(leaves[unseen]).slot());
@@ -179,13 +184,15 @@ impl Occlusion {
                 && let Some((geometry, to_pixels, side)) = opaque_part(node, frame, scale, least)
             {
                 self.occlude(&geometry, to_pixels);
-                is_settled = side >= large && is_all_hidden(&self.hidden);
+                may_be_hidden = !self.hidden.is_empty();
+                is_settled = side >= large && unseen > 0 && is_all_hidden(&self.hidden);
                 record.occluders.push(Obb::new(geometry.bounds(), to_pixels));
                 self.patience =
                     if side >= large { MOST_PATIENCE } else { self.patience + REWARD / 8 };
             } else if tries_outlines && fills_window(node, frame, &mut self.cutter) {
                 self.occlude(&Geometry::Rect(frame.window), Affine::IDENTITY);
                 record.occluders.push(frame.window.into());
+                may_be_hidden = !self.hidden.is_empty();
                 (is_settled, self.patience) = (is_all_hidden(&self.hidden), MOST_PATIENCE);
             }
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use kurbo::Affine;
 
 use super::detail::{Detail, Filters, LEAST_SCENE, TINY_PIXELS, is_tiny};
-use super::list::CopyLink;
+use super::list::{CopyLink, GroupContent};
 use super::{CullMode, Frame, LeafRef, Op, Record, View};
 use crate::geom::AffineExt;
 use crate::index::{IndexView, Order, Query};
@@ -271,11 +271,15 @@ impl<K> Walk<'_, K> {
 
     fn children(&mut self, slot: u32, group: &GroupNode, frame: &Frame, query: Option<&Query>) {
         let frame_at = self.keep(*frame);
+        self.record.contents.resize(frame_at as usize, GroupContent::default());
+        self.record
+            .contents
+            .push(GroupContent { ink: group.state.content, opaque: group.totals.opaque });
         let made = if query.is_none() { self.query(frame) } else { None };
         let Some(query) = query.or(made.as_ref()) else { return };
         let scale = frame.to_pixels.max_scale();
         self.record.largest_opaque =
-            self.record.largest_opaque.max(f64::from(group.totals.largest_opaque) * scale);
+            self.record.largest_opaque.max(f64::from(group.totals.opaque.largest) * scale);
 
         let shrink = self.shrinks(frame)
             && group.totals.smallest.is_some_and(|side| f64::from(side) * scale <= TINY_PIXELS);
@@ -313,8 +317,9 @@ impl<K> Walk<'_, K> {
                 found,
                 &mut self.record.clusters,
             );
+        let holds_all = group.totals.conditional == 0 && query.holds(group.state.content.bounds);
         if let Some(few) = toned.filter(|_| is_plain) {
-            let shown = few.iter().filter(|(_, entry)| query.matches(entry));
+            let shown = few.iter().filter(|(_, entry)| holds_all || query.matches(entry));
             found.extend(shown.map(|(key, entry)| {
                 key.0 | if is_tiny(entry.bounds, scale) { LeafRef::TINY } else { 0 }
             }));
@@ -330,6 +335,7 @@ impl<K> Walk<'_, K> {
                         found.extend_from_slice(keys);
                     }
                 }
+                Children::Few(few) if holds_all => found.extend(few.iter().map(|child| child.0.0)),
                 children => children.query(query, || shared, found),
             }
         }

@@ -181,10 +181,8 @@ impl Geometry {
         if radii == Vec2::ZERO {
             return rect.corners().into_iter().collect();
         }
-        corner_arcs(rect, radii)
-            .iter()
-            .flat_map(|arc| [arc.start(), arc.at(0.5).0, arc.end()])
-            .collect()
+        let corners = corner_arcs(rect, radii).map(|arc| [arc.start(), arc.at(0.5).0, arc.end()]);
+        SmallVec::from_slice(corners.as_flattened())
     }
 
     pub(crate) fn with_contours<R>(&self, read: impl FnOnce(Contours<'_>) -> R) -> R {

@@ -1,9 +1,9 @@
 //! Meshes that stay on the GPU.
 //!
 //! They are appended to pages in the order that they are first drawn, so neighbours in a list tend
-//! to be neighbours in a buffer, and share a draw call. Pages are evicted whole.
+//! to be neighbours in a buffer, and share a draw call. A page grows before another is
+//! opened, since a call that changes pages costs three that do not. Pages are evicted whole.
 
-use std::num::NonZeroU64;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -12,11 +12,12 @@ use kurbo::Point;
 use super::GpuError;
 use super::pipelines::PaintKind;
 use super::plan::GradientRecord;
+use super::shortcuts::Shortcuts;
 use crate::mesh::{Mesh, Vertex};
 use crate::{HashMap, NodeId};
 
-/// The first page has room for this many vertices, and each next one for twice as many.
-const PAGE_VERTICES: Range<u64> = 1 << 12..1 << 19;
+/// The room of a page. The shaders find a gradient by its word of the page, which f32 must hold.
+const PAGE_VERTICES: Range<u64> = 1 << 12..1 << 21;
 const SCRATCH_VERTICES: u64 = 1 << 15;
 /// Vertices are sent once so many wait, so that they pass through memory that is warm.
 const MOST_WAITING: usize = 1 << 13;
@@ -42,6 +43,8 @@ pub(super) enum MeshForm {
     Whole,
     /// The same, of a shape whose shadows are too small to draw.
     Unshadowed,
+    /// The same, of a shape whose shadows are drawn under it in closed form.
+    Shadowed,
     Dot,
     Fill,
     Stroke {
@@ -90,7 +93,7 @@ impl Piece {
 }
 
 /// A page's position, and a number that tells it from earlier ones there.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct PageId(u16, u32);
 
 impl PageId {
@@ -117,15 +120,28 @@ impl Page {
     }
 }
 
+/// The bytes of so many vertices and indices.
+fn sizes_for([vertices, indices]: [u64; 2]) -> [u64; 2] {
+    [vertices * size_of::<Vertex>() as u64, indices * 4]
+}
+
+fn create(device: &wgpu::Device, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+    device.create_buffer(&wgpu::BufferDescriptor {
+        label: Some("cull2d meshes"),
+        size,
+        usage: usage | wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::COPY_SRC,
+        mapped_at_creation: false,
+    })
+}
+
 /// The plain mesh that a node was last drawn with, in one cache line.
 #[derive(Clone, Copy, Debug)]
 #[repr(align(64))]
 pub(super) struct Latest {
     pub key: MeshKey,
     pub resident: Resident,
-    /// An edition of the scene in which the node was seen to have this mesh, in its group's own
-    /// space. While that lasts, the node need not be read.
-    pub holds_in: Option<NonZeroU64>,
+    /// Whether the node lies in its group's own space, so that its mesh is all there is to know of it.
+    pub is_unplaced: bool,
 }
 
 /// The maps take unequal shares, or they would all grow in the same frame.
@@ -147,12 +163,15 @@ pub(super) struct Meshes {
     waiting: Mesh,
     /// While scratch pages are filled: what was `open` before.
     set_aside: Option<Option<(PageId, [u64; 2])>>,
+    /// The vertices that a new page has room for, and that one may grow to.
     next_capacity: u64,
+    most_capacity: u64,
+    /// The copies from the buffers that pages have outgrown.
+    moves: Option<wgpu::CommandEncoder>,
     pages_made: u32,
     frame: u64,
-    /// The identity and revision of the last scene, and how many different ones there have been.
-    edition: ((u64, u64), NonZeroU64),
-    /// Each node's latest plain mesh, by slot: the hot path needs no hash.
+    pub shortcuts: Shortcuts,
+    /// Each node's latest plain mesh, by slot, which takes no hash to find.
     latest: Vec<Option<Block>>,
     /// All other meshes. Growing one large map would stall a frame, so there are many, by slot.
     others: Vec<HashMap<(MeshKey, Variant), Resident>>,
@@ -168,9 +187,11 @@ impl Meshes {
             waiting: Mesh::new(),
             set_aside: None,
             next_capacity: PAGE_VERTICES.start,
+            most_capacity: PAGE_VERTICES.start,
+            moves: None,
             pages_made: 0,
             frame: 0,
-            edition: ((0, 0), NonZeroU64::MIN),
+            shortcuts: Shortcuts::default(),
             latest: Vec::new(),
             others: vec![HashMap::default(); MAPS],
         }
@@ -203,30 +224,11 @@ impl Meshes {
         }
     }
 
-    /// A number that stays the same for as long as frames are of this scene, unedited.
-    pub fn edition(&mut self, scene: (u64, u64)) -> NonZeroU64 {
-        if self.edition.0 != scene {
-            self.edition = (scene, self.edition.1.saturating_add(1));
-        }
-        self.edition.1
-    }
-
     /// What was last [set](Self::set_latest) for a slot, whatever its key.
     #[inline]
     pub fn latest(&self, slot: u32) -> Option<&Latest> {
-        self.entry(slot).filter(|latest| self.holds(&latest.resident))
-    }
-
-    #[inline]
-    fn entry(&self, slot: u32) -> Option<&Latest> {
         let block = self.latest.get(slot as usize / SLOTS_A_BLOCK)?.as_ref()?;
-        block[slot as usize % SLOTS_A_BLOCK].as_ref()
-    }
-
-    /// Reads the entries of some slots in a loop so short that their cache misses overlap.
-    #[inline]
-    pub fn fetch(&self, slots: impl Iterator<Item = u32>) {
-        std::hint::black_box(slots.fold(false, |sum, slot| sum ^ self.entry(slot).is_some()));
+        block[slot as usize % SLOTS_A_BLOCK].as_ref().filter(|latest| self.holds(&latest.resident))
     }
 
     #[inline]
@@ -234,6 +236,9 @@ impl Meshes {
         let Latest { key, .. } = latest;
         if self.set_aside.is_some() {
             return;
+        }
+        if latest.is_unplaced && latest.resident.piece.page != PageId::ORDERS {
+            self.shortcuts.add(key, latest.resident);
         }
         let (block, at) =
             (key.node.slot() as usize / SLOTS_A_BLOCK, key.node.slot() as usize % SLOTS_A_BLOCK);
@@ -270,12 +275,17 @@ impl Meshes {
         let slot = key.node.slot() as usize;
         let block = self.latest.get_mut(slot / SLOTS_A_BLOCK).and_then(Option::as_mut);
         let latest = block.and_then(|block| block[slot % SLOTS_A_BLOCK].as_mut());
+        if let Some(latest) = latest.filter(|latest| latest.resident.piece == ordered) {
+            latest.resident.piece = piece;
+            if latest.is_unplaced {
+                self.shortcuts.add(key, latest.resident);
+            }
+        }
         let other = self.others[map_of(key)].get_mut(&(key, variant));
-        let kept = latest.map(|latest| &mut latest.resident).into_iter().chain(other);
-        kept.filter(|kept| kept.piece == ordered).for_each(|kept| kept.piece = piece);
+        other.filter(|kept| kept.piece == ordered).into_iter().for_each(|kept| kept.piece = piece);
     }
 
-    /// Finds room for a part of `source`. It reaches the GPU with [`Self::upload`].
+    /// Finds room for a part of `source`. It reaches the GPU by [`Self::finish`].
     pub fn add(
         &mut self,
         source: &Mesh,
@@ -295,21 +305,8 @@ impl Meshes {
         });
         // An empty mesh takes some room too, so that eviction also bounds the keys of those.
         let needed = [(header.len() + vertices.len().max(4)) as u64, indices.len() as u64];
-        let used = |sent: [u64; 2], waiting: &Mesh| {
-            [sent[0] + waiting.vertices.len() as u64, sent[1] + waiting.indices.len() as u64]
-        };
-        let has_room = |&(id, sent): &(PageId, [u64; 2])| {
-            let [vertices, indices] = used(sent, &self.waiting);
-            self.page(id).is_some_and(|page| {
-                (vertices + needed[0]) * size_of::<Vertex>() as u64 <= page.vertices.size()
-                    && (indices + needed[1]) * 4 <= page.indices.size()
-            })
-        };
-        let (page, sent) = match self.open.filter(has_room) {
-            Some(open) => open,
-            None => self.open_page(needed)?,
-        };
-        let [start, first] = used(sent, &self.waiting).map(|count| count as u32);
+        let (page, used) = self.make_room(needed)?;
+        let [start, first] = used.map(|count| count as u32);
         let (base, end) =
             (start + header.len() as u32, self.waiting.vertices.len() + needed[0] as usize);
         self.waiting.vertices.extend(header);
@@ -332,32 +329,73 @@ impl Meshes {
         Ok(Piece { page, first, count: indices.len() as u32 })
     }
 
+    /// The page for so many more vertices and indices, and how many it has before them.
+    #[inline]
+    fn make_room(&mut self, needed: [u64; 2]) -> Result<(PageId, [u64; 2]), GpuError> {
+        if let Some((id, [vertices, indices])) = self.open
+            && let Some(page) = self.page(id)
+        {
+            let used = [
+                vertices + self.waiting.vertices.len() as u64,
+                indices + self.waiting.indices.len() as u64,
+            ];
+            let sizes = sizes_for([used[0] + needed[0], used[1] + needed[1]]);
+            if (sizes[0] <= page.vertices.size() && sizes[1] <= page.indices.size())
+                || self.grow(id, sizes_for([vertices, indices]), sizes)
+            {
+                return Ok((id, used));
+            }
+        }
+        self.open_page(needed)
+    }
+
+    /// Moves what a page was `sent` to buffers of at least these sizes, unless they are too large.
+    #[cold]
+    fn grow(&mut self, PageId(at, _): PageId, sent: [u64; 2], sizes: [u64; 2]) -> bool {
+        let most = sizes_for([self.most_capacity, self.most_capacity * INDICES_A_VERTEX]);
+        let may_grow =
+            |page: &&mut Page| !page.is_scratch && sizes[0] <= most[0] && sizes[1] <= most[1];
+        let Some(page) = self.pages[usize::from(at)].as_mut().filter(may_grow) else {
+            return false;
+        };
+        let moves = self
+            .moves
+            .get_or_insert_with(|| self.device.create_command_encoder(&Default::default()));
+        for (nth, buffer) in [&mut page.vertices, &mut page.indices].into_iter().enumerate() {
+            if buffer.size() < sizes[nth] {
+                let size = (2 * buffer.size()).clamp(sizes[nth], most[nth]);
+                let outgrown =
+                    std::mem::replace(buffer, create(&self.device, size, buffer.usage()));
+                moves.copy_buffer_to_buffer(&outgrown, 0, buffer, 0, sent[nth]);
+            }
+        }
+        page.as_data.take();
+        self.next_capacity =
+            self.next_capacity.max(page.vertices.size() / size_of::<Vertex>() as u64);
+        true
+    }
+
+    #[cold]
     fn open_page(&mut self, needed: [u64; 2]) -> Result<(PageId, [u64; 2]), GpuError> {
         self.upload();
         let is_scratch = self.set_aside.is_some();
-        let capacity = self.next_capacity.min(if is_scratch { SCRATCH_VERTICES } else { u64::MAX });
-        let sizes = [
-            needed[0].max(capacity) * size_of::<Vertex>() as u64,
-            needed[1].max(capacity * INDICES_A_VERTEX) * 4,
-        ];
+        let capacity = if is_scratch { SCRATCH_VERTICES } else { self.next_capacity };
+        let capacity = capacity.min(self.most_capacity);
+        let sizes =
+            sizes_for([needed[0].max(capacity), needed[1].max(capacity * INDICES_A_VERTEX)]);
         let at = self.pages.iter().position(Option::is_none).unwrap_or(self.pages.len());
         let position = u16::try_from(at)
             .ok()
             .filter(|&position| position != NO_PAGE)
             .filter(|_| sizes.iter().all(|&size| size <= self.device.limits().max_buffer_size));
         let position = position.ok_or(GpuError::TooMany("triangles"))?;
-        let buffer = |size, usage| {
-            let usage = usage | wgpu::BufferUsages::COPY_DST;
-            self.device.create_buffer(&wgpu::BufferDescriptor {
-                label: Some("cull2d meshes"),
-                size,
-                usage,
-                mapped_at_creation: false,
-            })
-        };
         let (vertices, indices) = (
-            buffer(sizes[0], wgpu::BufferUsages::VERTEX | wgpu::BufferUsages::STORAGE),
-            buffer(sizes[1], wgpu::BufferUsages::INDEX),
+            create(
+                &self.device,
+                sizes[0],
+                wgpu::BufferUsages::VERTEX | wgpu::BufferUsages::STORAGE,
+            ),
+            create(&self.device, sizes[1], wgpu::BufferUsages::INDEX),
         );
         self.pages_made = self.pages_made.wrapping_add(1);
         self.pages.resize_with(self.pages.len().max(at + 1), || None);
@@ -370,12 +408,20 @@ impl Meshes {
             last_used: self.frame,
             drawn: 0,
         });
-        self.next_capacity = self.next_capacity.max(capacity * 2).min(PAGE_VERTICES.end);
         Ok(*self.open.insert((PageId(position, self.pages_made), [0; 2])))
     }
 
+    /// Sends the meshes that wait, and moves those of pages that have grown. That takes a submit of its
+    /// own, or a host that dropped a frame would lose them for good.
+    pub fn finish(&mut self) {
+        self.upload();
+        if let Some(moves) = self.moves.take() {
+            self.queue.submit([moves.finish()]);
+        }
+    }
+
     /// Sends the meshes that wait.
-    pub fn upload(&mut self) {
+    fn upload(&mut self) {
         let Some((id, [vertices, indices])) =
             self.open.filter(|_| !self.waiting.vertices.is_empty())
         else {
@@ -445,8 +491,11 @@ impl Meshes {
         }
         // A page is the unit of eviction, so it stays a small share of what is kept.
         let vertex_bytes = size_of::<Vertex>() as u64 + 4 * INDICES_A_VERTEX;
-        self.next_capacity =
-            self.next_capacity.min(budget / 8 / vertex_bytes).max(PAGE_VERTICES.start);
+        let limits = self.device.limits();
+        let most_bytes =
+            (budget / 8).min(limits.max_buffer_size).min(limits.max_storage_buffer_binding_size);
+        self.most_capacity =
+            (most_bytes / vertex_bytes).clamp(PAGE_VERTICES.start, PAGE_VERTICES.end);
         if self.waiting.vertices.capacity() > 4 * MOST_WAITING {
             self.upload();
             self.waiting = Mesh::new();

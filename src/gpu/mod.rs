@@ -14,6 +14,7 @@ mod pipelines;
 mod plan;
 mod settings;
 mod sheets;
+mod shortcuts;
 mod splat;
 mod textures;
 mod thumbnails;

@@ -1,6 +1,6 @@
 use kurbo::Affine;
 
-use super::Entry;
+use super::{Entry, ZoomRange};
 use crate::{Aabb, Obb, error::MAX_COORDINATE};
 
 /// The order of a query's answer.
@@ -92,6 +92,15 @@ impl Query {
             && entry.categories & self.categories != 0
             && self.zoom.is_none_or(|zoom| entry.zoom.contains(zoom))
             && self.turned.as_ref().is_none_or(|window| window.touches(reach))
+    }
+
+    /// Whether the query is sure to keep every entry within `bounds` that is for all categories and zooms.
+    #[inline]
+    pub(crate) fn holds(&self, bounds: Aabb) -> bool {
+        self.bounds.contains(bounds)
+            && self.turned.is_none()
+            && self.categories != 0
+            && self.zoom.is_none_or(|zoom| ZoomRange::ALL.contains(zoom))
     }
 }
 

@@ -1,7 +1,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::Node;
+use super::{ChangedSlots, Node};
 use crate::Error;
 
 const PAGE_LEN: usize = 256;
@@ -37,6 +37,8 @@ pub(super) struct Arena<K> {
     open: Vec<usize>,
     pool: Arc<Mutex<PagePool>>,
     next_generation: u32,
+    /// Every node that was lent out to be changed, or removed.
+    pub changed: ChangedSlots,
 }
 
 /// A page that this arena does not own has no slots.
@@ -71,6 +73,7 @@ impl<K> Arena<K> {
             open: Vec::new(),
             pool,
             next_generation: (unique_number() >> 32) as u32,
+            changed: ChangedSlots::default(),
         }
     }
 
@@ -116,6 +119,7 @@ impl<K> Arena<K> {
     }
 
     pub fn remove(&mut self, slot: u32) -> Node<K> {
+        self.changed.push(slot);
         let (number, offset) = (slot as usize / PAGE_LEN, slot as usize % PAGE_LEN);
         let page = &mut self.pages[number];
         let node = page.slots[offset].take().expect("a live slot");
@@ -164,9 +168,16 @@ impl<K> Arena<K> {
 
     #[inline]
     pub fn at_mut(&mut self, slot: u32) -> &mut Node<K> {
+        self.changed.push(slot);
         self.pages[slot as usize / PAGE_LEN].slots[slot as usize % PAGE_LEN]
             .as_mut()
             .expect("a live slot")
+    }
+
+    /// More than any slot.
+    #[cfg(feature = "gpu")]
+    pub fn slot_limit(&self) -> usize {
+        self.pages.len() * PAGE_LEN
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Node<K>> {

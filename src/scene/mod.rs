@@ -6,6 +6,7 @@
 
 mod arena;
 mod bounds;
+mod changed;
 mod children;
 mod custom;
 mod edit;
@@ -22,11 +23,12 @@ use kurbo::Affine;
 
 pub use arena::NodeId;
 use arena::{Arena, unique_number};
+use changed::ChangedSlots;
 pub(crate) use children::{ChildKey, Children};
 pub use custom::{Custom, Painter};
 pub use group::{Clip, ClipPart, Group, Instance, Mask, MaskKind};
 pub use item::{At, Content, Item, Options};
-pub(crate) use node::{GroupNode, Node, Stored};
+pub(crate) use node::{GroupNode, Node, OpaqueSides, Stored};
 
 use crate::Error;
 use crate::ink::Ink;
@@ -215,6 +217,16 @@ impl<K> Scene<K> {
 
     pub(crate) fn identity(&self) -> u64 {
         self.identity
+    }
+
+    #[cfg(feature = "gpu")]
+    pub(crate) fn changed_slots(&self) -> &ChangedSlots {
+        &self.arena.changed
+    }
+
+    #[cfg(feature = "gpu")]
+    pub(crate) fn slot_limit(&self) -> usize {
+        self.arena.slot_limit()
     }
 
     pub(crate) fn has_backdrops(&self) -> bool {

@@ -151,8 +151,10 @@ pub(crate) struct Totals {
     pub leaves: u64,
     pub marked: usize,
     pub toneless: usize,
+    /// The children that a window may hold and still not show: empty, or in some views only.
+    pub conditional: usize,
     /// These two only ever move outward; they rule work out, never in.
-    pub largest_opaque: f32,
+    pub opaque: OpaqueSides,
     pub smallest: Option<f32>,
     /// The sum of [`Summary::log_side`] over the children that have one, and their number.
     log_sides: [u64; 2],
@@ -162,6 +164,26 @@ pub(crate) struct Totals {
     /// How many branches there are of each height, and the slots of the tall ones.
     heights: SmallVec<[(u8, u32); 2]>,
     pub(super) tall: Vec<u32>,
+}
+
+/// Bounds on the [`Summary::opaque_side`] of a group's children. Often just one is large: the ground under the rest.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct OpaqueSides {
+    pub largest: f32,
+    /// The slot of the one child that may be larger than `others`.
+    pub slot: u32,
+    pub others: f32,
+}
+
+impl OpaqueSides {
+    fn add(&mut self, slot: u32, side: f32) {
+        if slot != self.slot {
+            self.others = self.others.max(side.min(self.largest));
+        }
+        if side > self.largest {
+            (self.largest, self.slot) = (side, slot);
+        }
+    }
 }
 
 impl Totals {
@@ -175,7 +197,8 @@ impl Totals {
         }
         self.toneless += usize::from(!child.has_tone);
         self.marked += usize::from(child.marks != 0);
-        self.largest_opaque = self.largest_opaque.max(child.opaque_side);
+        self.conditional += usize::from(child.is_conditional());
+        self.opaque.add(slot, child.opaque_side);
         if !child.entry.bounds.is_empty() {
             let side = child.entry.bounds.size().max_side() as f32;
             self.smallest = Some(self.smallest.map_or(side, |smallest| smallest.min(side)));
@@ -197,6 +220,7 @@ impl Totals {
         }
         self.toneless -= usize::from(!child.has_tone);
         self.marked -= usize::from(child.marks != 0);
+        self.conditional -= usize::from(child.is_conditional());
         self.heights.retain(|count| {
             count.1 -= u32::from(count.0 == child.height);
             count.1 > 0
@@ -227,6 +251,11 @@ impl Summary {
     fn log_side(&self) -> Option<u64> {
         let bounds = self.entry.bounds;
         bounds.is_finite().then(|| (bounds.size().max_side() as f32).abs().to_bits().into())
+    }
+
+    fn is_conditional(&self) -> bool {
+        let Entry { bounds, categories, zoom, .. } = self.entry;
+        bounds.is_empty() || categories != u32::MAX || zoom != ZoomRange::ALL
     }
 
     pub fn is_tall(&self) -> bool {

@@ -159,7 +159,9 @@ impl Shape {
     /// The stroke's form, if it paints anything.
     #[inline]
     pub fn pen(&self) -> Option<Pen> {
-        self.stroke_paint().map(|_| self.pen)
+        let other = self.extras.as_ref().and_then(|extras| extras.stroke.as_ref());
+        let has_paint = other.map_or(self.stroke.a > 0, Paint::is_visible);
+        (has_paint && self.pen.width() > 0.0).then_some(self.pen)
     }
 
     /// The stroke's dashes.

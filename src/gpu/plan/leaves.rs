@@ -1,7 +1,5 @@
 //! Runs of leaves: the quick loop over plain shapes, and the leaves that are not shapes.
 
-use std::num::NonZeroU64;
-
 use kurbo::{Affine, Point, Vec2};
 
 use super::layers::{Layer, Subject};
@@ -15,6 +13,7 @@ use crate::gpu::order::Design;
 use crate::gpu::params::Params;
 use crate::gpu::pipelines::Program;
 use crate::gpu::sheets::{Source, Spot};
+use crate::gpu::shortcuts::Run;
 use crate::gpu::{GpuError, HostLeaf};
 use crate::scene::{Node, Painter};
 use crate::style::Units;
@@ -24,11 +23,10 @@ use crate::{Aabb, Content, CullMode};
 const TILE_SIDE: f64 = 1024.0;
 /// Its position is rounded to this share of a pixel, so that a pan by whole pixels finds its tiles.
 const TILE_PHASES: f64 = 64.0;
-const FETCHED_AT_ONCE: usize = 128;
 
 enum Lookup {
     /// The leaf's own transform, if it has one, and its mesh.
-    Found(Option<Affine>, Step, Resident),
+    Found(Option<Affine>, Step, Run),
     /// It has no mesh yet, and there is no time to make one.
     Later,
     NotPlain,
@@ -37,51 +35,51 @@ enum Lookup {
 impl<K> Planner<'_, K> {
     /// Draws leaves that have one mesh each, up to the first that does not, and returns how many.
     pub(super) fn simple_leaves(&mut self, frame: u32, leaves: &[u32], context: &Context) -> usize {
-        let (scene, relative) = (self.list.scene, self.list.record.frames[frame as usize].relative);
-        let Some(&first) = leaves.first().filter(|_| context.alpha == 1.0) else { return 0 };
+        if context.alpha != 1.0 {
+            return 0;
+        }
+        let relative = self.list.record.frames[frame as usize].relative;
         let to_pixels = context.lens * relative;
         let (shared_step, keeps_angles) = (Step::of(to_pixels), to_pixels.keeps_angles());
-        let group_box = || {
-            scene.node(LeafRef(first).slot()).parent().map_or(Aabb::EVERYTHING, |group| {
-                scene.group(group).state.content.on_screen(to_pixels)
-            })
-        };
+        let group_box = || self.list.record.contents[frame as usize].ink.on_screen(to_pixels);
         let clip = context.clip.and_then(|_| context.clip_for(group_box()));
         let program = if clip.is_some() { Program::Cut } else { Program::Plain };
-        let (edition, is_detail) = (
-            self.frame.meshes.edition(self.list.record.source),
-            self.list.record.mode == CullMode::Detail,
-        );
+        let is_detail = self.list.record.mode == CullMode::Detail;
         // The parameters of the last mesh that lay in the group's own space, with its origin and step.
         let mut shared: Option<(Point, Step, u32)> = None;
 
-        for (done, leaf) in leaves.iter().map(|&leaf| LeafRef(leaf)).enumerate() {
-            // A run that ends early has not paid for a fetch.
-            if done % FETCHED_AT_ONCE == FETCHED_AT_ONCE / 8 {
-                let next = leaves[done..].iter().take(FETCHED_AT_ONCE);
-                self.frame.meshes.fetch(next.map(|&leaf| LeafRef(leaf).slot()));
+        let (mut done, mut fetched) = (0, 0);
+        while let Some(leaf) = leaves.get(done).map(|&leaf| LeafRef(leaf)) {
+            let meshes = &self.frame.meshes;
+            // A call that ends at its first leaf has not paid for a fetch.
+            if done > fetched {
+                fetched = done + meshes.shortcuts.fetch(shared_step.0, &leaves[done..]);
             }
-            let is_current = |latest: &&Latest| {
-                let has_form = if leaf.is_tiny() {
-                    latest.key.form == MeshForm::Dot
-                } else {
-                    latest.key.form == MeshForm::Whole
-                        || (is_detail && latest.key.form == MeshForm::Unshadowed)
-                };
-                latest.holds_in == Some(edition)
-                    && latest.key.step == shared_step.0
-                    && has_form
-                    && keeps_angles
+            let is_current = |run: &Run| {
+                keeps_angles
+                    && (is_detail || run.form != MeshForm::Unshadowed)
+                    && meshes.page(run.resident.piece.page).is_some()
             };
-            let (placement, step, resident) =
-                match self.frame.meshes.latest(leaf.slot()).filter(is_current) {
-                    Some(latest) => (None, shared_step, latest.resident),
-                    None => match self.plain_mesh(leaf, to_pixels, edition) {
-                        Lookup::Found(placement, step, resident) => (placement, step, resident),
-                        Lookup::Later => continue,
+            let (placement, step, Run { leaves: count, form, resident }) =
+                match meshes.shortcuts.run(shared_step.0, &leaves[done..]).filter(is_current) {
+                    Some(run) => (None, shared_step, run),
+                    None => match self.plain_mesh(leaf, to_pixels) {
+                        Lookup::Found(placement, step, run) => (placement, step, run),
+                        Lookup::Later => {
+                            done += 1;
+                            continue;
+                        }
                         Lookup::NotPlain => return done,
                     },
                 };
+            done += count;
+            if form == MeshForm::Shadowed {
+                self.shadows_under(
+                    leaf,
+                    placement.map_or(to_pixels, |own| to_pixels * own),
+                    context,
+                );
+            }
             let params = match shared {
                 Some((origin, last_step, params))
                     if placement.is_none() && (origin, last_step) == (resident.origin, step) =>
@@ -111,9 +109,20 @@ impl<K> Planner<'_, K> {
         leaves.len()
     }
 
+    #[inline(never)]
+    fn shadows_under(&mut self, leaf: LeafRef, to_pixels: Affine, context: &Context) {
+        if let Content::Shape(shape) = self.list.scene.node(leaf.slot()).stored.content()
+            && !(self.list.record.mode == CullMode::Detail
+                && Step::of(to_pixels).hides_effects(shape))
+            && let Some((rect, radius)) = shape.shadow_box()
+        {
+            self.box_shadows(shape, rect, radius, to_pixels, context);
+        }
+    }
+
     /// Finds or makes a leaf's one mesh. Once time is up, one from another zoom does, or none.
     #[inline(never)]
-    fn plain_mesh(&mut self, leaf: LeafRef, to_pixels: Affine, edition: NonZeroU64) -> Lookup {
+    fn plain_mesh(&mut self, leaf: LeafRef, to_pixels: Affine) -> Lookup {
         let node = self.list.scene.node(leaf.slot());
         let placement = Some(node.stored.transform()).filter(|own| *own != Affine::IDENTITY);
         let to_pixels = placement.map_or(to_pixels, |own| to_pixels * own);
@@ -133,9 +142,13 @@ impl<K> Planner<'_, K> {
             {
                 (MeshForm::Unshadowed, Some(shape))
             }
+            Content::Shape(shape) if shape.shadow_box().is_some() => {
+                (MeshForm::Shadowed, Some(shape))
+            }
             _ => return Lookup::NotPlain,
         };
         let key = MeshKey { node: node.id(leaf.slot()), version: node.version, step: step.0, form };
+        let alone = |resident| Run { leaves: 1, form, resident };
         let latest = self.frame.meshes.latest(leaf.slot()).copied();
         let known = latest.filter(|latest| latest.key == key).map(|latest| latest.resident);
         let resident =
@@ -147,18 +160,14 @@ impl<K> Planner<'_, K> {
                         (stale.key.node, stale.key.version) == (key.node, key.version)
                     });
                     return stale.map_or(Lookup::Later, |stale| {
-                        Lookup::Found(placement, Step(stale.key.step), stale.resident)
+                        Lookup::Found(placement, Step(stale.key.step), alone(stale.resident))
                     });
                 }
                 (None, Some(shape)) => self.whole_mesh(key, shape),
                 (None, None) => self.dot_mesh(key, node),
             };
-        self.frame.meshes.set_latest(Latest {
-            key,
-            resident,
-            holds_in: placement.is_none().then_some(edition),
-        });
-        Lookup::Found(placement, step, resident)
+        self.frame.meshes.set_latest(Latest { key, resident, is_unplaced: placement.is_none() });
+        Lookup::Found(placement, step, alone(resident))
     }
 
     fn dot_mesh(&mut self, key: MeshKey, node: &Node<K>) -> Resident {

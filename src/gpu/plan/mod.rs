@@ -149,7 +149,7 @@ impl Resources {
     /// Sends the frame's new meshes, and makes its draws name them and not their orders.
     pub fn finish_meshes(&mut self) -> Result<(), GpuError> {
         let finished = self.workshop.finish(&mut self.meshes);
-        self.meshes.upload();
+        self.meshes.finish();
         self.stats.failed.append(&mut self.workshop.failed);
         let delivered = &self.workshop.delivered;
         if finished.is_ok() && !delivered.is_empty() {
@@ -267,6 +267,7 @@ pub(super) struct Planner<'a, K> {
 
 impl<'a, K> Planner<'a, K> {
     pub fn new(frame: &'a mut Resources, list: DrawList<'a, K>) -> Self {
+        frame.meshes.shortcuts.follow(list.scene);
         Self { list, frame, jobs: Vec::new() }
     }
 
