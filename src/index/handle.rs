@@ -1,4 +1,4 @@
-use std::num::NonZeroU32;
+use std::num::NonZeroU16;
 
 use super::{
     blocks::Spot,
@@ -12,7 +12,7 @@ use crate::Error;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Handle {
     pub(super) id: u32,
-    generation: NonZeroU32,
+    generation: NonZeroU16,
 }
 
 /// A position in the paint order.
@@ -28,14 +28,16 @@ pub enum Place<H = Handle> {
     Below(H),
 }
 
+/// Six bytes. The price is that an id is retired, and its record lost, once in 65,535 removals.
 #[derive(Clone, Copy, Debug)]
+#[repr(C, packed(2))]
 struct Record {
     spot: Spot,
-    generation: NonZeroU32,
+    generation: NonZeroU16,
 }
 
 impl Record {
-    const NEW: Self = Self { spot: Spot::NOWHERE, generation: NonZeroU32::MIN };
+    const NEW: Self = Self { spot: Spot::NOWHERE, generation: NonZeroU16::MIN };
 }
 
 /// Where in the tree each item is, by id.
@@ -75,8 +77,7 @@ impl Handles {
     pub fn release(&mut self, id: u32) {
         let record = &mut self.records[id as usize];
         record.spot = Spot::NOWHERE;
-        // An id that has run out of generations is retired.
-        if let Some(next) = record.generation.checked_add(1) {
+        if let Some(next) = { record.generation }.checked_add(1) {
             record.generation = next;
             reserve(&mut self.free, 1);
             self.free.push(id);
@@ -85,14 +86,10 @@ impl Handles {
 
     #[inline]
     pub fn find(&self, handle: Handle) -> Result<Spot, Error> {
-        match self.records.get(handle.id as usize) {
-            Some(&Record { spot, generation })
-                if generation == handle.generation && spot != Spot::NOWHERE =>
-            {
-                Ok(spot)
-            }
-            _ => Err(Error::StaleHandle),
-        }
+        let Record { spot, generation } =
+            *self.records.get(handle.id as usize).ok_or(Error::StaleHandle)?;
+        let is_live = generation == handle.generation && spot != Spot::NOWHERE;
+        is_live.then_some(spot).ok_or(Error::StaleHandle)
     }
 
     #[inline]

@@ -137,3 +137,16 @@ fn the_tree_stays_in_shape_under_jumps_and_under_drift() {
         assert!(worn < 1.3 * fresh, "{worn} nodes against {fresh}; drift: {is_drift}");
     }
 }
+
+#[test]
+fn a_handle_stays_stale_however_often_its_storage_is_reused() {
+    let (mut index, bounds) = (Index::new(), Aabb::new(0.0, 0.0, 1.0, 1.0));
+    let first = index.insert(Place::Top, 0_u32, bounds).unwrap();
+    index.remove(first).unwrap();
+    for key in 1..140_000 {
+        let handle = index.insert(Place::Top, key, bounds).unwrap();
+        assert!(index.get(first).is_err(), "{key}");
+        assert_eq!(index.remove(handle), Ok(key));
+    }
+    assert!(index.bytes() < 20_000);
+}
