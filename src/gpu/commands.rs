@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use kurbo::{Affine, Vec2};
 
+use super::frame_buffer::FrameBuffer;
+use super::gather::Gatherer;
 use super::meshes::{Page, PageId, Piece};
 use super::pipelines::{Pipelines, Program};
 use super::plan::Resources;
@@ -34,6 +36,8 @@ pub type DrawHost<'a> = dyn FnMut(&mut wgpu::RenderPass<'_>, &HostLeaf) + 'a;
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Call {
     Mesh(PageId, Range<u32>),
+    /// Meshes of a page, whose indices were [gathered](Gatherer).
+    Gathered(PageId, Range<u32>),
     Quads(u32),
     Scissor([u32; 4]),
     /// A position in the frame's list of host leaves.
@@ -90,8 +94,9 @@ pub(super) struct Encoder {
     queue: wgpu::Queue,
     target: Target,
     pipelines: Pipelines,
-    params: wgpu::Buffer,
-    data: wgpu::Buffer,
+    pub gatherer: Gatherer,
+    params: FrameBuffer,
+    data: FrameBuffer,
     data_group: wgpu::BindGroup,
     sampler: wgpu::Sampler,
     blank: wgpu::TextureView,
@@ -100,17 +105,7 @@ pub(super) struct Encoder {
     inputs: Vec<wgpu::BindGroup>,
 }
 
-fn buffer(device: &wgpu::Device, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
-    let usage = usage | wgpu::BufferUsages::COPY_DST;
-    device.create_buffer(&wgpu::BufferDescriptor {
-        label: Some("cull2d frame"),
-        size,
-        usage,
-        mapped_at_creation: false,
-    })
-}
-
-fn bind<const N: usize>(
+pub(super) fn bind<const N: usize>(
     device: &wgpu::Device,
     layout: &wgpu::BindGroupLayout,
     resources: [wgpu::BindingResource<'_>; N],
@@ -129,12 +124,13 @@ fn bind<const N: usize>(
 impl Encoder {
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, target: Target) -> Self {
         let (pipelines, data) =
-            (Pipelines::new(device), buffer(device, 4096, wgpu::BufferUsages::STORAGE));
+            (Pipelines::new(device), FrameBuffer::new(device, wgpu::BufferUsages::STORAGE));
         Self {
             device: device.clone(),
             queue: queue.clone(),
             target,
-            params: buffer(device, 4096, wgpu::BufferUsages::VERTEX),
+            gatherer: Gatherer::new(device),
+            params: FrameBuffer::new(device, wgpu::BufferUsages::VERTEX),
             data_group: bind(device, &pipelines.data_layout, [data.as_entire_binding()]),
             data,
             pipelines,
@@ -160,18 +156,12 @@ impl Encoder {
 
     /// Sends the frame's numbers, and makes the pipelines and bind groups that it needs.
     pub fn upload(&mut self, frame: &mut Resources) -> Result<(), GpuError> {
-        let write = |target: &mut wgpu::Buffer, bytes: &[u8], limit: u64, what| {
+        let write = |target: &mut FrameBuffer, bytes: &[u8], limit: u64, what| {
             let needed = bytes.len() as u64;
-            let is_new = needed > target.size();
-            if is_new && needed > limit {
+            if needed > limit {
                 return Err(GpuError::TooMany(what));
-            } else if is_new {
-                *target = buffer(
-                    &self.device,
-                    needed.next_power_of_two().min(limit & !3),
-                    target.usage(),
-                );
             }
+            let is_new = target.reserve(&self.device, needed, limit);
             if needed > 0 {
                 self.queue.write_buffer(target, 0, bytes);
             }
@@ -189,6 +179,8 @@ impl Encoder {
             self.data_group =
                 bind(&self.device, &self.pipelines.data_layout, [self.data.as_entire_binding()]);
         }
+
+        self.gatherer.plan(frame, &self.queue);
 
         if frame.textures_dropped || self.texture_groups.len() > 4 * frame.inputs.len() + 1024 {
             self.texture_groups.clear();
@@ -225,7 +217,7 @@ impl Encoder {
             let mut compiled = None;
             for draw in &frame.sheets.draws[draws.clone()] {
                 let triangles = match &draw.call {
-                    Call::Mesh(page, indices) => {
+                    Call::Mesh(page, indices) | Call::Gathered(page, indices) => {
                         frame.meshes.touch(*page, indices.len() as u64);
                         indices.len() as u64 / 3
                     }
@@ -248,6 +240,7 @@ impl Encoder {
         frame: &Resources,
         host: &mut DrawHost<'_>,
     ) {
+        self.gatherer.record(encoder, &frame.limits);
         let view = |id| frame.textures.view(id);
         for pass in &frame.sheets.passes {
             match *pass {
@@ -331,9 +324,11 @@ impl Encoder {
                     host(pass, &HostLeaf { target, ..frame.host_leaves[leaf] });
                     (program, inputs, page, data) = (None, None, None, None);
                 }
-                Call::Mesh(..) | Call::Quads(_) => {
+                Call::Mesh(..) | Call::Gathered(..) | Call::Quads(_) => {
                     let needed_data = match (&draw.call, draw.program) {
-                        (Call::Mesh(id, _), Program::Painted(kind)) if kind.is_gradient() => {
+                        (Call::Mesh(id, _) | Call::Gathered(id, _), Program::Painted(kind))
+                            if kind.is_gradient() =>
+                        {
                             Some(*id)
                         }
                         (_, Program::StandIns) => None,
@@ -363,12 +358,16 @@ impl Encoder {
                 }
             }
             match draw.call {
-                Call::Mesh(id, ref indices) => {
-                    if let Some(buffers) =
-                        frame.meshes.page(id).filter(|_| page.replace(id) != Some(id))
-                    {
-                        pass.set_vertex_buffer(1, buffers.vertices.slice(..));
-                        pass.set_index_buffer(buffers.indices.slice(..), wgpu::IndexFormat::Uint32);
+                Call::Mesh(id, ref indices) | Call::Gathered(id, ref indices) => {
+                    let is_gathered = matches!(draw.call, Call::Gathered(..));
+                    let bound = page.replace((id, is_gathered));
+                    if let Some(buffers) = frame.meshes.page(id).filter(|_| bound != page) {
+                        if bound.is_none_or(|bound| bound.0 != id) {
+                            pass.set_vertex_buffer(1, buffers.vertices.slice(..));
+                        }
+                        let indices =
+                            if is_gathered { &self.gatherer.indices } else { &buffers.indices };
+                        pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
                     }
                     pass.draw_indexed(indices.clone(), 0, draw.params.clone());
                 }

@@ -395,7 +395,7 @@ impl Meshes {
                 sizes[0],
                 wgpu::BufferUsages::VERTEX | wgpu::BufferUsages::STORAGE,
             ),
-            create(&self.device, sizes[1], wgpu::BufferUsages::INDEX),
+            create(&self.device, sizes[1], wgpu::BufferUsages::INDEX | wgpu::BufferUsages::STORAGE),
         );
         self.pages_made = self.pages_made.wrapping_add(1);
         self.pages.resize_with(self.pages.len().max(at + 1), || None);
@@ -447,6 +447,11 @@ impl Meshes {
             ],
         ));
         self.waiting.clear();
+    }
+
+    /// The most that a page grows to. A buffer of this size can be bound whole.
+    pub fn most_page_bytes(&self) -> u64 {
+        sizes_for([self.most_capacity, self.most_capacity * INDICES_A_VERTEX]).iter().sum()
     }
 
     pub fn bytes(&self) -> u64 {

@@ -6,6 +6,8 @@
 //! that only wants pixels.
 
 mod commands;
+mod frame_buffer;
+mod gather;
 mod headless;
 mod meshes;
 mod order;
@@ -159,6 +161,7 @@ impl Renderer {
         encoder: &mut wgpu::CommandEncoder,
         host: &mut DrawHost<'_>,
     ) -> Result<&FrameStats, GpuError> {
+        self.encoder.gatherer.forget();
         let meshed = self.resources.finish_meshes();
         let uploaded = planned.and(meshed).and_then(|()| self.encoder.upload(&mut self.resources));
         if uploaded.is_err() {

@@ -1,6 +1,7 @@
 //! What the renderer draws. These need a GPU adapter, a software one at least, and fail without one.
 
 mod budgets;
+mod caches;
 mod damage;
 mod detail;
 mod identity;
