@@ -373,6 +373,9 @@ impl<K> Walk<'_, K> {
     fn hits(&mut self, mut hits: Hits) {
         let frame = self.record.frames[hits.frame as usize];
         let (mut start, scale) = (self.record.leaves.len(), frame.to_pixels.max_scale());
+        if hits.shrink {
+            self.detail.sides.follow(self.scene);
+        }
         while let Some(&hit) = self.scratch.hits.get(hits.next) {
             hits.next += 1;
             let key = ChildKey(hit);
@@ -386,27 +389,22 @@ impl<K> Walk<'_, K> {
                 self.record.leaves.push(key.slot() | LeafRef::TINY);
                 continue;
             }
-            if !(key.is_marked() || hits.check_all || hits.shrink) {
-                self.record.leaves.push(hit);
-                continue;
+            if key.is_marked() || hits.check_all {
+                let node = self.scene.node(key.slot());
+                let may_be_loose =
+                    hits.check_all || !key.is_branch() || !node.stored.transform().keeps_axes();
+                if may_be_loose && self.mode != CullMode::None && !frame.refine(node) {
+                    self.record.stats.oriented +=
+                        if frame.in_mask { 0 } else { node.summary().leaves };
+                    continue;
+                } else if key.is_branch() {
+                    self.record.close_leaves(hits.frame, start);
+                    self.scratch.tasks.push(Task::Hits(hits));
+                    return self.branch(key.slot(), &frame, None);
+                }
             }
-            let node = self.scene.node(key.slot());
-            let may_be_loose = hits.check_all
-                || if key.is_branch() {
-                    !node.stored.transform().keeps_axes()
-                } else {
-                    key.is_marked()
-                };
-            if may_be_loose && self.mode != CullMode::None && !frame.refine(node) {
-                self.record.stats.oriented += if frame.in_mask { 0 } else { node.summary().leaves };
-            } else if key.is_branch() {
-                self.record.close_leaves(hits.frame, start);
-                self.scratch.tasks.push(Task::Hits(hits));
-                return self.branch(key.slot(), &frame, None);
-            } else {
-                let is_tiny = hits.shrink && Detail::is_tiny_leaf(node, scale);
-                self.record.leaves.push(key.slot() | if is_tiny { LeafRef::TINY } else { 0 });
-            }
+            let is_tiny = hits.shrink && self.detail.sides.is_tiny(self.scene, key.slot(), scale);
+            self.record.leaves.push(key.slot() | if is_tiny { LeafRef::TINY } else { 0 });
         }
         self.record.close_leaves(hits.frame, start);
         self.scratch.hits.truncate(hits.first);

@@ -8,6 +8,7 @@ use kurbo::Point;
 use super::meshes::{MeshForm, MeshKey, PageId, Piece, Resident};
 use super::pipelines::PaintKind;
 use crate::cull::LeafRef;
+use crate::scene::Bookmark;
 use crate::{HashMap, Scene};
 
 /// Past so many kinds, most are of pages that are gone, and all is forgotten.
@@ -41,8 +42,7 @@ pub(super) struct Run {
 
 #[derive(Debug, Default)]
 pub(super) struct Shortcuts {
-    /// The identity of the last scene, and its count of changes.
-    seen: (u64, u64),
+    bookmark: Bookmark,
     /// By slot, for even and for odd zoom steps, so that a zoom that crosses a step and turns back loses nothing.
     tables: [Vec<Entry>; 2],
     kinds: Vec<Kind>,
@@ -55,10 +55,7 @@ pub(super) struct Shortcuts {
 impl Shortcuts {
     /// Drops those of the nodes that may have changed since the last call.
     pub fn follow<K>(&mut self, scene: &Scene<K>) {
-        let now = (scene.identity(), scene.changed_slots().count());
-        let (identity, count) = std::mem::replace(&mut self.seen, now);
-        let changed = scene.changed_slots().since(count);
-        match changed.filter(|_| identity == now.0 && self.kinds.len() < MOST_KINDS) {
+        match self.bookmark.advance(scene).filter(|_| self.kinds.len() < MOST_KINDS) {
             Some(slots) => slots.for_each(|slot| {
                 let entries = self.tables.iter_mut().filter_map(|all| all.get_mut(slot as usize));
                 entries.filter(|entry| entry[0] != 0).for_each(|entry| entry[0] = 0);

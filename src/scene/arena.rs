@@ -175,7 +175,6 @@ impl<K> Arena<K> {
     }
 
     /// More than any slot.
-    #[cfg(feature = "gpu")]
     pub fn slot_limit(&self) -> usize {
         self.pages.len() * PAGE_LEN
     }

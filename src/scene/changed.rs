@@ -1,34 +1,45 @@
-//! Which slots were written lately, for a cache by slot that would rather not start afresh.
+//! Which slots were written lately, for caches by slot that would rather not start afresh.
+
+use super::Scene;
 
 /// How many are remembered.
-const KEPT: usize = 4096;
+const KEPT: u64 = 4096;
 
 #[derive(Debug, Default)]
-pub(crate) struct ChangedSlots {
+pub(super) struct ChangedSlots {
     /// A ring.
     slots: Vec<u32>,
     count: u64,
 }
 
-#[cfg_attr(not(feature = "gpu"), expect(dead_code, reason = "only the renderer asks"))]
 impl ChangedSlots {
     #[inline]
-    pub(super) fn push(&mut self, slot: u32) {
-        match self.slots.get_mut((self.count % KEPT as u64) as usize) {
+    pub fn push(&mut self, slot: u32) {
+        match self.slots.get_mut((self.count % KEPT) as usize) {
             Some(oldest) => *oldest = slot,
             None => self.slots.push(slot),
         }
         self.count += 1;
     }
+}
 
-    /// How many writes there have ever been.
-    pub fn count(&self) -> u64 {
-        self.count
-    }
+/// How far a cache has followed the changes of a scene.
+#[derive(Debug, Default)]
+pub(crate) struct Bookmark {
+    scene: u64,
+    count: u64,
+}
 
-    /// The slots that were written since the count was `count`, if all of them are remembered.
-    pub fn since(&self, count: u64) -> Option<impl Iterator<Item = u32>> {
-        let slot = |nth: u64| self.slots[(nth % KEPT as u64) as usize];
-        (self.count.checked_sub(count)? <= KEPT as u64).then(|| (count..self.count).map(slot))
+impl Bookmark {
+    /// The slots that were written since the last call, unless that was for another scene or too long ago.
+    #[inline]
+    pub fn advance<'a, K>(
+        &mut self,
+        scene: &'a Scene<K>,
+    ) -> Option<impl Iterator<Item = u32> + use<'a, K>> {
+        let ChangedSlots { slots, count } = &scene.arena.changed;
+        let last = std::mem::replace(self, Self { scene: scene.identity, count: *count });
+        (last.scene == scene.identity && count - last.count <= KEPT)
+            .then(|| (last.count..*count).map(|nth| slots[(nth % KEPT) as usize]))
     }
 }

@@ -23,6 +23,7 @@ use kurbo::Affine;
 
 pub use arena::NodeId;
 use arena::{Arena, unique_number};
+pub(crate) use changed::Bookmark;
 use changed::ChangedSlots;
 pub(crate) use children::{ChildKey, Children};
 pub use custom::{Custom, Painter};
@@ -219,12 +220,6 @@ impl<K> Scene<K> {
         self.identity
     }
 
-    #[cfg(feature = "gpu")]
-    pub(crate) fn changed_slots(&self) -> &ChangedSlots {
-        &self.arena.changed
-    }
-
-    #[cfg(feature = "gpu")]
     pub(crate) fn slot_limit(&self) -> usize {
         self.arena.slot_limit()
     }

@@ -7,6 +7,7 @@
 mod cluster;
 mod digest;
 mod merge;
+mod sides;
 mod thumbnail;
 mod tone;
 
@@ -15,13 +16,13 @@ use std::ops::Range;
 pub use cluster::Cluster;
 use digest::Digests;
 use merge::Merger;
+use sides::Sides;
 pub(super) use thumbnail::LEAST_SCENE;
 pub(crate) use thumbnail::Thumbnail;
 
 use super::{Frame, Record};
 use crate::geom::AffineExt;
 use crate::ink::ANTIALIAS_MARGIN;
-use crate::scene::Node;
 use crate::{Aabb, Instance, Scene};
 
 /// What spans at most this many pixels may be replaced.
@@ -38,6 +39,7 @@ pub(super) struct Filters {
 pub(super) struct Detail {
     digests: Digests,
     merger: Merger,
+    pub sides: Sides,
     /// Clusters that are made and wait for their turn in paint order, next last: their positions,
     /// bounds and leaves.
     waiting: Vec<(Range<u32>, Aabb, u64)>,
@@ -58,12 +60,6 @@ impl Detail {
 
     pub fn forget_removed<K>(&mut self, scene: &Scene<K>) {
         self.digests.forget_removed(scene);
-    }
-
-    #[inline]
-    pub fn is_tiny_leaf<K>(node: &Node<K>, scale: f64) -> bool {
-        let ink = node.loose_ink();
-        ink.margin == 0.0 && is_tiny(ink.bounds, scale) && node.stored.has_tone()
     }
 
     /// Lists a whole group or instance as one cluster, if it is tiny.
