@@ -118,10 +118,11 @@ fn large_windows_come_to_walk_only_their_rim_until_an_edit() {
             };
             let before = visits(&model);
             std::thread::scope(|scope| {
-                for mut view in views() {
+                // A view soon keeps a list and walks no more, so it takes many, whatever levels the CPU has.
+                for mut view in std::iter::repeat_with(views).flatten().take(12) {
                     let (model, mut rng) = (&model, rng.fork());
                     scope.spawn(move || {
-                        for _ in 0..25 {
+                        for _ in 0..10 {
                             assert_in_any_manner(model, large(&mut rng), &mut view, &mut rng);
                         }
                     });
