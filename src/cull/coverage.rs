@@ -30,7 +30,7 @@ pub(super) struct Coverage {
 #[inline]
 fn round_up(value: f64) -> usize {
     let floor = value as u32;
-    floor as usize + usize::from(f64::from(floor) < value)
+    floor.saturating_add(u32::from(f64::from(floor) < value)) as usize
 }
 
 /// The bits of `columns` that fall in each word of a row.
@@ -51,8 +51,8 @@ impl Coverage {
     /// `area` has whole-number edges.
     pub fn reset(&mut self, area: Aabb) {
         self.area = area;
-        let least = (area.size().max_side() / MOST_CELLS_A_SIDE).max(CELL);
-        self.cell = round_up(least).next_power_of_two() as f64;
+        let least = area.size().max_side() / MOST_CELLS_A_SIDE;
+        self.cell = if least > CELL { least.log2().ceil().exp2() } else { CELL };
         self.density = self.cell.recip();
         [self.columns, self.rows] =
             [area.width(), area.height()].map(|side| round_up(side * self.density));
@@ -82,6 +82,18 @@ impl Coverage {
     fn cells_under(&self, Aabb { min, max }: Aabb) -> (Range<usize>, Range<usize>) {
         let across = [min.x, max.x].map(|x| x - self.area.min.x);
         (self.cells_along(across, self.columns), self.rows_under(min.y, max.y))
+    }
+
+    /// Of the `count` cells from `start` to `end`, those that lie wholly between `near` and `far`.
+    #[inline]
+    fn cells_within(
+        &self,
+        [near, far]: [f64; 2],
+        [start, end]: [f64; 2],
+        count: usize,
+    ) -> Range<usize> {
+        let last = if far >= end { count } else { ((far - start) * self.density) as u32 as usize };
+        round_up((near - start) * self.density)..last
     }
 
     /// The runs of words under a box, each with the bits of them that are.
@@ -129,11 +141,7 @@ impl Coverage {
             inner.intersection(Aabb::of_points(polygon.iter().copied()).expand(-inset))
         });
         let Aabb { min, max } = self.area;
-        let whole = |near: f64, far: f64, reaches_end: bool, count: usize| {
-            let end = if reaches_end { count } else { (far * self.density) as u32 as usize };
-            round_up(near * self.density)..end
-        };
-        let rows = whole(inner.min.y - min.y, inner.max.y - min.y, inner.max.y >= max.y, self.rows);
+        let rows = self.cells_within([inner.min.y, inner.max.y], [min.y, max.y], self.rows);
         if rows.is_empty() {
             return;
         }
@@ -142,16 +150,10 @@ impl Coverage {
         spans.resize(rows.len(), [inner.min.x, inner.max.x]);
         polygons.for_each(|(polygon, inset)| self.narrow(&mut spans, rows.start, polygon, inset));
 
-        let (mut row, density, columns) = (rows.start, self.density, self.columns);
+        let mut row = rows.start;
         for alike in spans.chunk_by(|a, b| a == b) {
-            let [left, right] = alike[0];
-            let end =
-                if right >= max.x { columns } else { ((right - min.x) * density) as u32 as usize };
-            self.paint_cells(
-                &(round_up((left - min.x) * density)..end),
-                row..row + alike.len(),
-                true,
-            );
+            let columns = self.cells_within(alike[0], [min.x, max.x], self.columns);
+            self.paint_cells(&columns, row..row + alike.len(), true);
             row += alike.len();
         }
         self.spans = spans;
