@@ -6,7 +6,7 @@ use kurbo::{Affine, Vec2};
 
 use super::frame_buffer::FrameBuffer;
 use super::gather::Gatherer;
-use super::meshes::{Page, PageId, Piece};
+use super::pages::{Page, PageId, Piece};
 use super::pipelines::{Pipelines, Program};
 use super::plan::Resources;
 use super::sheets::{Pass, Source};
@@ -218,7 +218,7 @@ impl Encoder {
             for draw in &frame.sheets.draws[draws.clone()] {
                 let triangles = match &draw.call {
                     Call::Mesh(page, indices) | Call::Gathered(page, indices) => {
-                        frame.meshes.touch(*page, indices.len() as u64);
+                        frame.meshes.pages.touch(*page, indices.len() as u64);
                         indices.len() as u64 / 3
                     }
                     Call::Quads(count) => 2 * u64::from(*count) * draw.params.len() as u64,
@@ -335,7 +335,7 @@ impl Encoder {
                         _ => data.flatten(),
                     };
                     if data.replace(needed_data) != Some(needed_data) {
-                        let page = needed_data.and_then(|id| frame.meshes.page(id));
+                        let page = needed_data.and_then(|id| frame.meshes.pages.get(id));
                         pass.set_bind_group(
                             0,
                             page.map_or(&self.data_group, |page| self.page_group(page, frame)),
@@ -361,7 +361,7 @@ impl Encoder {
                 Call::Mesh(id, ref indices) | Call::Gathered(id, ref indices) => {
                     let is_gathered = matches!(draw.call, Call::Gathered(..));
                     let bound = page.replace((id, is_gathered));
-                    if let Some(buffers) = frame.meshes.page(id).filter(|_| bound != page) {
+                    if let Some(buffers) = frame.meshes.pages.get(id).filter(|_| bound != page) {
                         if bound.is_none_or(|bound| bound.0 != id) {
                             pass.set_vertex_buffer(1, buffers.vertices.slice(..));
                         }

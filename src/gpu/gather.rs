@@ -5,7 +5,7 @@
 
 use super::commands::{Call, Draw, bind};
 use super::frame_buffer::FrameBuffer;
-use super::meshes::PageId;
+use super::pages::PageId;
 use super::plan::Resources;
 
 /// Saving fewer calls than this does not repay a compute pass.
@@ -71,7 +71,8 @@ impl Gatherer {
         }
     }
 
-    pub fn forget(&mut self) {
+    /// Drops the last frame's work, which a frame that fails must not record again.
+    pub fn clear_jobs(&mut self) {
         self.jobs.clear();
     }
 
@@ -84,7 +85,7 @@ impl Gatherer {
             self.indices.reserve(
                 &self.device,
                 4 * u64::from(count),
-                frame.meshes.most_page_bytes(),
+                frame.meshes.pages.most_page_bytes(),
             );
             self.make_jobs(frame, queue);
         }
@@ -93,7 +94,7 @@ impl Gatherer {
     /// Gives how many indices are gathered. They take no more room than a page may. Nor do their spans,
     /// each of which is as large as a triangle.
     fn join_draws(&mut self, frame: &mut Resources) -> u32 {
-        let (most_bytes, meshes) = (frame.meshes.most_page_bytes(), &frame.meshes);
+        let (most_bytes, meshes) = (frame.meshes.pages.most_page_bytes(), &frame.meshes);
         let mut end = 0;
         self.by_page.retain(|(_, spans)| !spans.is_empty());
         self.by_page.iter_mut().for_each(|(_, spans)| spans.clear());
@@ -101,7 +102,7 @@ impl Gatherer {
             let has_room = 4 * (u64::from(end) + 2 * MOST_INDICES as u64) <= most_bytes;
             let Some(last) = draws.last_mut().filter(|_| has_room) else { return draws.push(draw) };
             let can_bind =
-                |page| meshes.page(page).is_some_and(|page| page.indices.size() <= most_bytes);
+                |page| meshes.pages.get(page).is_some_and(|page| page.indices.size() <= most_bytes);
             let Some((page, indices)) = joinable(last, &draw).filter(|(page, _)| can_bind(*page))
             else {
                 return draws.push(draw);
@@ -137,7 +138,9 @@ impl Gatherer {
         let mut offset = 0;
         for (page, spans) in &self.by_page {
             let size = wgpu::BufferSize::new(size_of_val(spans.as_slice()) as u64);
-            let Some(page) = frame.meshes.page(*page).filter(|_| size.is_some()) else { continue };
+            let Some(page) = frame.meshes.pages.get(*page).filter(|_| size.is_some()) else {
+                continue;
+            };
             queue.write_buffer(&self.spans, offset, bytemuck::cast_slice(spans));
             let own = wgpu::BufferBinding { buffer: &self.spans, offset, size };
             let buffers = [

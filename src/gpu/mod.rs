@@ -1,6 +1,6 @@
 //! Draws a [`DrawList`] with wgpu.
 //!
-//! The host owns the device, the pass and the submit. [`Renderer::prepare`] makes the meshes that
+//! The host owns the device and the pass, and submits the frame. [`Renderer::prepare`] makes the meshes that
 //! are missing and records any offscreen passes; [`Renderer::render`] then draws into the host's
 //! pass, within its viewport, with premultiplied alpha. [`Headless`] does all of that for a host
 //! that only wants pixels.
@@ -11,6 +11,7 @@ mod gather;
 mod headless;
 mod meshes;
 mod order;
+mod pages;
 mod params;
 mod pipelines;
 mod plan;
@@ -76,8 +77,10 @@ impl Renderer {
     }
 
     /// Gets the list ready to be drawn, and records its offscreen passes. Custom leaves with no
-    /// [painter](crate::Custom::painted_by) are skipped. The encoder must be submitted, as later frames
-    /// may show what it draws. After an error, `render` draws nothing.
+    /// [painter](crate::Custom::painted_by) are skipped. The encoder must be submitted, as this frame and
+    /// later ones may need what it records. After an error, `render` draws nothing.
+    ///
+    /// When the meshes outgrow a buffer, this submits a copy of it, and with that the queue's pending writes.
     pub fn prepare<K>(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
@@ -161,7 +164,7 @@ impl Renderer {
         encoder: &mut wgpu::CommandEncoder,
         host: &mut DrawHost<'_>,
     ) -> Result<&FrameStats, GpuError> {
-        self.encoder.gatherer.forget();
+        self.encoder.gatherer.clear_jobs();
         let meshed = self.resources.finish_meshes();
         let uploaded = planned.and(meshed).and_then(|()| self.encoder.upload(&mut self.resources));
         if uploaded.is_err() {

@@ -5,7 +5,8 @@
 
 use kurbo::Point;
 
-use super::meshes::{MeshForm, MeshKey, PageId, Piece, Resident};
+use super::meshes::{MeshForm, MeshKey, Resident};
+use super::pages::{PageId, Piece};
 use super::pipelines::PaintKind;
 use crate::cull::LeafRef;
 use crate::scene::Bookmark;
@@ -23,7 +24,7 @@ type Entry = [u32; 3];
 
 /// What meshes must share to share a draw call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-struct Kind {
+struct MeshKind {
     page: PageId,
     origin: [u64; 2],
     step: i16,
@@ -35,7 +36,7 @@ struct Kind {
 /// The meshes of some leaves in a row, which follow each other in a page.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Run {
-    pub leaves: usize,
+    pub count: usize,
     pub form: MeshForm,
     pub resident: Resident,
 }
@@ -45,10 +46,10 @@ pub(super) struct Shortcuts {
     bookmark: Bookmark,
     /// By slot, for even and for odd zoom steps, so that a zoom that crosses a step and turns back loses nothing.
     tables: [Vec<Entry>; 2],
-    kinds: Vec<Kind>,
+    kinds: Vec<MeshKind>,
     /// The tags up to this one are of kinds that are forgotten.
     last_forgotten: u32,
-    tags: HashMap<Kind, u32>,
+    tags: HashMap<MeshKind, u32>,
     latest_tag: u32,
 }
 
@@ -62,10 +63,7 @@ impl Shortcuts {
             }),
             None => self.forget(),
         }
-        if self.tables[0].len() < scene.slot_limit() {
-            // Growing would write all of the new part, and the next frame refills what it needs.
-            self.tables = [(); 2].map(|()| vec![[0; 3]; scene.slot_limit() * 5 / 4]);
-        }
+        self.tables.iter_mut().for_each(|table| _ = scene.fit_table(table));
     }
 
     fn forget(&mut self) {
@@ -78,7 +76,7 @@ impl Shortcuts {
     }
 
     #[inline]
-    fn kind(&self, tag: u32) -> Option<&Kind> {
+    fn kind(&self, tag: u32) -> Option<&MeshKind> {
         self.kinds.get(tag.wrapping_sub(self.last_forgotten + 1) as usize)
     }
 
@@ -88,7 +86,7 @@ impl Shortcuts {
         let (form, mark) =
             if key.form == MeshForm::Dot { (MeshForm::Whole, DOT) } else { (key.form, 0) };
         let origin = [origin.x, origin.y].map(f64::to_bits);
-        let kind = Kind { page: piece.page, origin, step: key.step, form, gradient };
+        let kind = MeshKind { page: piece.page, origin, step: key.step, form, gradient };
         if self.kind(self.latest_tag) != Some(&kind) {
             self.latest_tag = *self.tags.entry(kind).or_insert_with(|| {
                 self.kinds.push(kind);
@@ -99,10 +97,15 @@ impl Shortcuts {
             [self.latest_tag | mark, piece.first, piece.first + piece.count];
     }
 
-    /// The longest run that the leaves start with, if the first has a shortcut at this step. Its page
-    /// may be gone. A shape with shadows is a run by itself.
+    /// The longest run that the leaves start with, if the first has a shortcut at this step to a page
+    /// and a form that `is_usable`. A shape with shadows is a run by itself.
     #[inline(always)]
-    pub fn run(&self, step: i16, leaves: &[u32]) -> Option<Run> {
+    pub fn run(
+        &self,
+        step: i16,
+        leaves: &[u32],
+        is_usable: impl FnOnce(PageId, MeshForm) -> bool,
+    ) -> Option<Run> {
         let table = self.tables[step as usize % 2].as_slice();
         // A mesh whose form is not what the leaf wants is left with a tag that no kind has.
         let entry = |leaf: u32| {
@@ -111,7 +114,9 @@ impl Shortcuts {
         };
         let (&leaf, rest) = leaves.split_first()?;
         let [tag, first, mut end] = entry(leaf);
-        let kind = self.kind(tag).filter(|kind| kind.step == step)?;
+        // Asked before the run is measured, or each leaf of a useless one would measure the rest of it.
+        let kind =
+            self.kind(tag).filter(|kind| kind.step == step && is_usable(kind.page, kind.form))?;
         let mut count = 1;
         if kind.form != MeshForm::Shadowed {
             for &leaf in rest {
@@ -127,7 +132,7 @@ impl Shortcuts {
         let [x, y] = kind.origin.map(f64::from_bits);
         let piece = Piece { page: kind.page, first, count: end - first };
         let resident = Resident { piece, origin: Point::new(x, y), gradient: kind.gradient };
-        Some(Run { leaves: count, form: kind.form, resident })
+        Some(Run { count, form: kind.form, resident })
     }
 
     /// Reads the entries of the first leaves in a loop so short that their cache misses overlap. Gives

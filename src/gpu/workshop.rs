@@ -10,8 +10,9 @@ use std::sync::{Arc, Mutex};
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
-use super::meshes::{Meshes, Piece, Resident};
+use super::meshes::{Meshes, Resident};
 use super::order::Order;
+use super::pages::Piece;
 use super::{Budgets, GpuError};
 use crate::NodeId;
 use crate::mesh::{Mesh, Tessellator, Vertex};
@@ -165,6 +166,7 @@ impl Workshop {
         for (order, (end, is_whole)) in batch.orders.drain(..).zip(batch.ends.drain(..)) {
             let [vertices, indices] = [0, 1].map(|nth| start[nth]..end[nth]);
             let piece = meshes
+                .pages
                 .add(&batch.mesh, vertices, indices, order.gradient.as_deref())
                 .unwrap_or_else(|error| {
                     self.error = Some(error);

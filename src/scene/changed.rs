@@ -23,6 +23,20 @@ impl ChangedSlots {
     }
 }
 
+impl<K> Scene<K> {
+    /// Makes a table by slot long enough, and tells whether that lost what it held. Growing it would
+    /// write all of it, where fresh zeros cost nothing until they are touched.
+    #[inline]
+    pub(crate) fn fit_table<T: Clone + Default>(&self, table: &mut Vec<T>) -> bool {
+        let slots = self.arena.slot_limit();
+        let is_short = table.len() < slots;
+        if is_short {
+            *table = vec![T::default(); slots + slots / 4];
+        }
+        is_short
+    }
+}
+
 /// How far a cache has followed the changes of a scene.
 #[derive(Debug, Default)]
 pub(crate) struct Bookmark {

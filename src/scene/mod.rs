@@ -220,10 +220,6 @@ impl<K> Scene<K> {
         self.identity
     }
 
-    pub(crate) fn slot_limit(&self) -> usize {
-        self.arena.slot_limit()
-    }
-
     pub(crate) fn has_backdrops(&self) -> bool {
         self.backdrop_count > 0
     }

@@ -107,3 +107,14 @@ fn meshes_that_were_made_out_of_order_are_drawn_in_order_by_few_calls() {
         }
     }
 }
+
+/// Work that grew as the square of the leaves would take this test minutes.
+#[test]
+fn a_second_frame_of_a_large_stretched_group_equals_the_first() {
+    let stretch = Group::new().transform(Affine::scale_non_uniform(0.5, 0.001));
+    let scene = scene_in(stretch, (0..300_000).map(|nth| square(nth, RED)));
+    let (mut warm, camera) = (gpu(), Camera::new([60, 90]));
+    let [first, second] = [(); 2].map(|()| draw(&mut warm, &scene, &camera, CullMode::Exact));
+    assert_eq!((warm.stats().meshes_made, warm.stats().triangles), (0, 600_000));
+    assert_same(&second, &first, "stretched");
+}

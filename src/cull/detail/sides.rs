@@ -4,6 +4,7 @@ use super::TINY_PIXELS;
 use crate::Scene;
 use crate::scene::{Bookmark, Node};
 
+/// What a fresh table holds.
 const UNKNOWN: f32 = 0.0;
 
 #[derive(Debug, Default)]
@@ -28,9 +29,7 @@ fn side_of<K>(node: &Node<K>) -> f32 {
 impl Sides {
     /// Forgets the leaves that may have changed since the last call.
     pub fn follow<K>(&mut self, scene: &Scene<K>) {
-        if self.by_slot.len() < scene.slot_limit() {
-            // Fresh zeros cost nothing until they are touched.
-            self.by_slot = vec![UNKNOWN; scene.slot_limit() * 5 / 4];
+        if scene.fit_table(&mut self.by_slot) {
             self.known.clear();
         }
         let is_crowded = self.known.len() > self.by_slot.len();

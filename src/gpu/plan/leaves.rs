@@ -17,7 +17,7 @@ use crate::gpu::shortcuts::Run;
 use crate::gpu::{GpuError, HostLeaf};
 use crate::scene::{Node, Painter};
 use crate::style::Units;
-use crate::{Aabb, Content, CullMode};
+use crate::{Aabb, Content, CullMode, Shape};
 
 /// A painter's leaf is cut into equal tiles of at most this side.
 const TILE_SIDE: f64 = 1024.0;
@@ -55,13 +55,13 @@ impl<K> Planner<'_, K> {
             if done > fetched {
                 fetched = done + meshes.shortcuts.fetch(shared_step.0, &leaves[done..]);
             }
-            let is_current = |run: &Run| {
+            let is_usable = |page, form| {
                 keeps_angles
-                    && (is_detail || run.form != MeshForm::Unshadowed)
-                    && meshes.page(run.resident.piece.page).is_some()
+                    && (is_detail || form != MeshForm::Unshadowed)
+                    && meshes.pages.get(page).is_some()
             };
-            let (placement, step, Run { leaves: count, form, resident }) =
-                match meshes.shortcuts.run(shared_step.0, &leaves[done..]).filter(is_current) {
+            let (placement, step, Run { count, form, resident }) =
+                match meshes.shortcuts.run(shared_step.0, &leaves[done..], is_usable) {
                     Some(run) => (None, shared_step, run),
                     None => match self.plain_mesh(leaf, to_pixels) {
                         Lookup::Found(placement, step, run) => (placement, step, run),
@@ -109,11 +109,14 @@ impl<K> Planner<'_, K> {
         leaves.len()
     }
 
+    fn skips_effects(&self, shape: &Shape, step: Step) -> bool {
+        self.list.record.mode == CullMode::Detail && step.hides_effects(shape)
+    }
+
     #[inline(never)]
     fn shadows_under(&mut self, leaf: LeafRef, to_pixels: Affine, context: &Context) {
         if let Content::Shape(shape) = self.list.scene.node(leaf.slot()).stored.content()
-            && !(self.list.record.mode == CullMode::Detail
-                && Step::of(to_pixels).hides_effects(shape))
+            && !self.skips_effects(shape, Step::of(to_pixels))
             && let Some((rect, radius)) = shape.shadow_box()
         {
             self.box_shadows(shape, rect, radius, to_pixels, context);
@@ -137,9 +140,7 @@ impl<K> Planner<'_, K> {
                 return Lookup::NotPlain;
             }
             Content::Shape(shape) if shape.effects().is_empty() => (MeshForm::Whole, Some(shape)),
-            Content::Shape(shape)
-                if self.list.record.mode == CullMode::Detail && step.hides_effects(shape) =>
-            {
+            Content::Shape(shape) if self.skips_effects(shape, step) => {
                 (MeshForm::Unshadowed, Some(shape))
             }
             Content::Shape(shape) if shape.shadow_box().is_some() => {
@@ -148,7 +149,7 @@ impl<K> Planner<'_, K> {
             _ => return Lookup::NotPlain,
         };
         let key = MeshKey { node: node.id(leaf.slot()), version: node.version, step: step.0, form };
-        let alone = |resident| Run { leaves: 1, form, resident };
+        let alone = |resident| Run { count: 1, form, resident };
         let latest = self.frame.meshes.latest(leaf.slot()).copied();
         let known = latest.filter(|latest| latest.key == key).map(|latest| latest.resident);
         let resident =
@@ -166,7 +167,11 @@ impl<K> Planner<'_, K> {
                 (None, Some(shape)) => self.whole_mesh(key, shape),
                 (None, None) => self.dot_mesh(key, node),
             };
-        self.frame.meshes.set_latest(Latest { key, resident, is_unplaced: placement.is_none() });
+        self.frame.meshes.set_latest(Latest {
+            key,
+            resident,
+            has_no_transform: placement.is_none(),
+        });
         Lookup::Found(placement, step, alone(resident))
     }
 

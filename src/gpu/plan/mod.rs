@@ -19,7 +19,8 @@ use kurbo::{Affine, Vec2};
 use peniko::Color;
 
 use super::commands::{Call, Draw, HostLeaf, Inputs};
-use super::meshes::{Meshes, PageId};
+use super::meshes::Meshes;
+use super::pages::PageId;
 use super::params::{InlineClip, Params, edges};
 use super::pipelines::Program;
 use super::sheets::{Pass, Sheets, Source, Spot};
@@ -140,16 +141,16 @@ impl Resources {
         !self.stats.is_final
     }
 
-    /// See [`Meshes::use_scratch`].
+    /// See [`super::pages::Pages::use_scratch`].
     fn use_scratch(&mut self, is_on: bool) {
         self.workshop.catch_up(&mut self.meshes);
-        self.meshes.use_scratch(is_on);
+        self.meshes.pages.use_scratch(is_on);
     }
 
     /// Sends the frame's new meshes, and makes its draws name them and not their orders.
     pub fn finish_meshes(&mut self) -> Result<(), GpuError> {
         let finished = self.workshop.finish(&mut self.meshes);
-        self.meshes.finish();
+        self.meshes.pages.finish();
         self.stats.failed.append(&mut self.workshop.failed);
         let delivered = &self.workshop.delivered;
         if finished.is_ok() && !delivered.is_empty() {
@@ -171,7 +172,7 @@ impl Resources {
 
     pub fn end(&mut self) {
         self.stats.is_final = self.is_final();
-        self.stats.mesh_bytes = self.meshes.bytes();
+        self.stats.mesh_bytes = self.meshes.pages.bytes();
         (self.stats.image_bytes, self.stats.layer_bytes) =
             (self.textures.bytes(true), self.textures.bytes(false));
     }
