@@ -15,7 +15,7 @@ use crate::index::{
 };
 
 /// The most items under a twig.
-const TWIG: usize = LANES * LANES;
+pub(super) const TWIG: usize = LANES * LANES;
 
 /// Where a stretch of the curve ends.
 #[derive(Clone, Copy, Debug)]

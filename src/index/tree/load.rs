@@ -1,11 +1,12 @@
 //! Building the whole tree at once.
 
 use fearless_simd::{Level, dispatch, prelude::*, u32x16};
+use smallvec::SmallVec;
 
 use super::{
     Form, Meta, Tree,
     class::{self, CLASSES, Classes},
-    curve::{Curve, Cut, even_cuts},
+    curve::{Curve, Cut, TWIG, even_cuts},
     regroup::life_when_loaded,
 };
 use crate::index::{
@@ -64,8 +65,10 @@ impl Tree {
     /// cannot show, whose bits it clears.
     pub fn load(&mut self, staged: &Staged, shown: &mut [u16], is_loose: bool) {
         self.form = if is_loose { Form::Ordered } else { Form::Tight };
+        // A query tests all the leaves of one twig in about the time that it would take to choose among them.
+        let keeps_order = is_loose || staged.edges.len() <= TWIG;
         self.classes =
-            if is_loose { Classes::default() } else { Classes::for_boxes(&staged.edges) };
+            if keeps_order { Classes::default() } else { Classes::for_boxes(&staged.edges) };
         let (mut items, large) =
             dispatch!(Level::new(), simd => self.classify(simd, staged, shown));
         let small = items.len();
@@ -76,12 +79,12 @@ impl Tree {
             sort_by_radix(large, &mut scratch[..large.len()], CLASSES.ilog2());
         }
 
-        let mut classes = Vec::new();
+        let mut classes = SmallVec::<[_; CLASSES]>::new();
         for members in items[small..].chunk_by(|a, b| a.key == b.key) {
             classes.push((members[0].key as usize, members.len()));
         }
         let mut rest = items.as_mut_slice();
-        let mut arranged = Vec::new();
+        let mut arranged = SmallVec::<[_; CLASSES]>::new();
         for (class, len) in [(0, small)].into_iter().chain(classes).filter(|&(_, len)| len > 0) {
             let members = rest.split_off_mut(..len).expect("the classes add up to the items");
             let mut curve = Curve {
@@ -89,7 +92,7 @@ impl Tree {
                 weights: class::weights(class),
                 scratch: &mut scratch,
             };
-            let cuts = if is_loose { even_cuts(len) } else { curve.arrange(members) };
+            let cuts = if keeps_order { even_cuts(len) } else { curve.arrange(members) };
             arranged.push((class, cuts, members));
         }
         drop(scratch);
