@@ -280,6 +280,9 @@ impl Encoder {
                     pass.set_viewport(edge, edge, side, side, 0.0, 1.0);
                     let target = if samples.is_some() { Target::OFFSCREEN } else { FLAT };
                     self.draw(&mut pass, frame, draws.clone(), (target, samples.is_some()), host);
+                    // wgpu's OpenGL backend resolves only what the last scissor leaves.
+                    let whole = view(color).texture();
+                    pass.set_scissor_rect(0, 0, whole.width(), whole.height());
                 }
             }
         }
