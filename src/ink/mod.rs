@@ -67,10 +67,19 @@ impl Ink {
 
     /// What is left inside `clip`.
     pub fn clip(self, clip: Aabb) -> Self {
-        if self.margin == 0.0 || self.bounds.is_empty() || clip.is_empty() {
-            return self.bounds.intersection(clip).into();
+        // A margin can reach in from outside at some zoom.
+        if self.margin == 0.0 {
+            self.bounds.intersection(clip).into()
+        } else {
+            self.nearest_in(clip)
         }
-        // A margin can reach in from outside at some zoom, so the nearest part of the clip stays.
+    }
+
+    /// The part of `clip` that it covers or, failing that, lies nearest to.
+    pub(crate) fn nearest_in(self, clip: Aabb) -> Self {
+        if self.bounds.is_empty() || clip.is_empty() {
+            return Aabb::EMPTY.into();
+        }
         let nearest = |point: Point| {
             Point::new(point.x.clamp(clip.min.x, clip.max.x), point.y.clamp(clip.min.y, clip.max.y))
         };

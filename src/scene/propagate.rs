@@ -136,9 +136,12 @@ impl<K> Scene<K> {
         let damage = match &mut self.arena.at_mut(slot).stored {
             Stored::Group(group) => {
                 group.revision = revision;
-                // A filter's result is cut to its box, and each form rounds in its own way.
+                // Each form rounds in its own way, a group with no ink is not drawn at all, and a
+                // filter's result is cut to its box.
                 let all_differs = old_state.is_some_and(|old| {
-                    old.form != group.state.form || (group.filter.is_some() && old != group.state)
+                    old.form != group.state.form
+                        || old.ink.bounds.is_empty() != group.state.ink.bounds.is_empty()
+                        || (group.filter.is_some() && old != group.state)
                 });
                 if all_differs {
                     return Change::whole(slot, old, new);
@@ -148,8 +151,9 @@ impl<K> Scene<K> {
                         .filter
                         .as_ref()
                         .map_or(ink, |filter| filter.reach.fed_by(ink).merge(ink));
+                    // What misses a clip by under a pixel still shows, where both their edges are soft.
                     spread
-                        .clip(group.state.clip_bounds.unwrap_or(Aabb::EVERYTHING))
+                        .nearest_in(group.state.clip_bounds.unwrap_or(Aabb::EVERYTHING))
                         .transform(group.group.transform)
                 })
             }

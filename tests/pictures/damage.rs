@@ -4,7 +4,7 @@ use cull2d::generate::{Kind, Recipe};
 use cull2d::gpu::{Headless, Pixels};
 use cull2d::kurbo::Affine;
 use cull2d::peniko::Color;
-use cull2d::{Camera, CullMode, Scene, View};
+use cull2d::{Aabb, Camera, CullMode, Group, Scene, Shape, View};
 
 use crate::random::Random;
 use crate::support::*;
@@ -54,4 +54,22 @@ fn dragging_one_shape_redraws_only_those_near_it() {
     assert!(gpu.renderer.stats().triangles * 50 < all);
     // A plain frame clips triangles at the view's edge, which can move a sample there.
     assert_close(&picture, &draw(&mut gpu, &scene, &camera, CullMode::Exact), 0, 20, "drag");
+}
+
+#[test]
+fn a_shape_that_misses_a_clip_by_under_a_pixel_is_damaged_too() {
+    let (inside, beside) = (Aabb::new(20.0, 2.0, 24.0, 6.0), Aabb::new(4.0, 20.0, 10.4, 28.0));
+    let clip = Group::new().clip(Aabb::new(10.5, 0.0, 30.0, 30.0));
+    // Hiding the one inside leaves the group with no ink, which hides the other's edge too.
+    for hidden in 0..2 {
+        let mut scene =
+            scene_in(clip.clone(), [inside, beside].map(|rect| Shape::new(rect).fill(RED)));
+        let (mut kept, mut view, camera) = (gpu(), View::new(), Camera::new([32, 32]));
+        assert_ne!(redraw(&mut kept, &scene, &camera, &mut view).at(10, 24), [0; 4]);
+        let group = scene.children(scene.root()).unwrap().next().unwrap();
+        let leaf = scene.children(group).unwrap().nth(hidden).unwrap();
+        scene.set_hidden(leaf, true).unwrap();
+        let expected = redraw(&mut gpu(), &scene, &camera, &mut View::new());
+        assert_same(&redraw(&mut kept, &scene, &camera, &mut view), &expected, "beside a clip");
+    }
 }
