@@ -98,7 +98,8 @@ pub(super) fn walk<K>(
     }
     let filters = Filters { categories: *categories, zoom: camera.zoom };
     detail.start(scene, filters);
-    let order = if *ordered { Order::Paint } else { Order::Any };
+    // What feeds a backdrop effect is worked out from the order of the list.
+    let order = if *ordered || scene.has_backdrops() { Order::Paint } else { Order::Any };
     let thumbnails = *thumbnails && scene.leaf_count() >= LEAST_SCENE;
     let mut walk = Walk { scene, record, scratch, detail, mode, filters, order, thumbnails };
     let frame = Frame::of_camera(camera, window);

@@ -65,7 +65,7 @@ fn views_on_several_threads_cull_one_scene() {
 
 #[test]
 fn an_unordered_view_has_the_same_leaves() {
-    for_seeds(60, |dice| {
+    for_seeds(300, |dice| {
         let (model, camera) = (edited(dice, 60), camera(dice));
         let [ordered, unordered] = [true, false].map(|ordered| {
             let mut view = View::with_mode(CullMode::Viewport);
