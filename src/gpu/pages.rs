@@ -197,19 +197,22 @@ impl Pages {
         Ok(Piece { page, first, count: indices.len() as u32 })
     }
 
+    /// How many vertices and indices the open page has, from those that it was sent.
+    #[inline]
+    fn with_waiting(&self, [vertices, indices]: [u64; 2]) -> [u64; 2] {
+        [vertices + self.waiting.vertices.len() as u64, indices + self.waiting.indices.len() as u64]
+    }
+
     /// The page for so many more vertices and indices, and how many it has before them.
     #[inline]
     fn make_room(&mut self, needed: [u64; 2]) -> Result<(PageId, [u64; 2]), GpuError> {
-        if let Some((id, [vertices, indices])) = self.open
+        if let Some((id, sent)) = self.open
             && let Some(page) = self.get(id)
         {
-            let used = [
-                vertices + self.waiting.vertices.len() as u64,
-                indices + self.waiting.indices.len() as u64,
-            ];
+            let used = self.with_waiting(sent);
             let sizes = sizes_for([used[0] + needed[0], used[1] + needed[1]]);
             if (sizes[0] <= page.vertices.size() && sizes[1] <= page.indices.size())
-                || self.grow(id, sizes_for([vertices, indices]), sizes)
+                || self.grow(id, sizes_for(sent), sizes)
             {
                 return Ok((id, used));
             }
@@ -290,13 +293,11 @@ impl Pages {
 
     /// Sends the meshes that wait.
     fn upload(&mut self) {
-        let Some((id, [vertices, indices])) =
-            self.open.filter(|_| !self.waiting.vertices.is_empty())
-        else {
+        let Some((id, sent)) = self.open.filter(|_| !self.waiting.vertices.is_empty()) else {
             return;
         };
         if let Some(page) = self.get(id) {
-            let offsets = sizes_for([vertices, indices]);
+            let offsets = sizes_for(sent);
             self.queue.write_buffer(
                 &page.vertices,
                 offsets[0],
@@ -308,13 +309,7 @@ impl Pages {
                 bytemuck::cast_slice(&self.waiting.indices),
             );
         }
-        self.open = Some((
-            id,
-            [
-                vertices + self.waiting.vertices.len() as u64,
-                indices + self.waiting.indices.len() as u64,
-            ],
-        ));
+        self.open = Some((id, self.with_waiting(sent)));
         self.waiting.clear();
     }
 

@@ -108,7 +108,7 @@ fn meshes_that_were_made_out_of_order_are_drawn_in_order_by_few_calls() {
     }
 }
 
-/// Work that grew as the square of the leaves would take this test minutes.
+/// So many leaves that work which grew as their square would stall it. Time is not asserted.
 #[test]
 fn a_second_frame_of_a_large_stretched_group_equals_the_first() {
     let stretch = Group::new().transform(Affine::scale_non_uniform(0.5, 0.001));

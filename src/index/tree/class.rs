@@ -26,12 +26,12 @@ impl Default for Classes {
 }
 
 impl Classes {
-    /// Takes as small what is no larger than a typical box or leaf, whichever is more.
+    /// Takes as small what is no larger than a typical box or leaf, whichever is more. There must be boxes.
     pub fn for_boxes(boxes: &[Edges]) -> Self {
         const SAMPLE: usize = 24;
         // Steps of the golden ratio keep clear of the period of any grid.
         let pick = |nth: u32| (u64::from(nth.wrapping_mul(0x9e37_79b9)) * boxes.len() as u64) >> 32;
-        let picks = (0..256).filter_map(|nth| boxes.get(pick(nth) as usize).copied());
+        let picks = (0..256).map(|nth| boxes[pick(nth) as usize]);
         let mut picks = picks.filter(|edges| !edges.is_empty());
         let sample: [Edges; SAMPLE] = std::array::from_fn(|_| picks.next().unwrap_or(Edges::EMPTY));
         if sample[SAMPLE - 1].is_empty() {
