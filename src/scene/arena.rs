@@ -5,6 +5,8 @@ use super::{ChangedSlots, Node};
 use crate::Error;
 
 const PAGE_LEN: usize = 256;
+/// The pages on a shelf.
+const SHELF_LEN: usize = 256;
 
 /// A handle to a node. It goes stale when the node is removed, and other scenes refuse it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -32,7 +34,8 @@ pub(super) fn unique_number() -> u64 {
 /// can move into the scene with every handle still good.
 #[derive(Debug)]
 pub(super) struct Arena<K> {
-    pages: Vec<Page<K>>,
+    /// A fork's pages may have any numbers, and it fills only the shelves that they are on.
+    shelves: Vec<Vec<Page<K>>>,
     /// The pages that have a free slot.
     open: Vec<usize>,
     pool: Arc<Mutex<PagePool>>,
@@ -52,6 +55,13 @@ impl<K> Page<K> {
     const UNOWNED: Self = Self { slots: Vec::new(), free: Vec::new() };
 }
 
+/// A slot's shelf, its page on that, and its offset there.
+#[inline(always)]
+fn place_of(slot: u32) -> [usize; 3] {
+    let page = slot as usize / PAGE_LEN;
+    [page / SHELF_LEN, page % SHELF_LEN, slot as usize % PAGE_LEN]
+}
+
 #[derive(Debug, Default)]
 struct PagePool {
     issued: usize,
@@ -69,7 +79,7 @@ impl<K> Arena<K> {
 
     fn with_pool(pool: Arc<Mutex<PagePool>>) -> Self {
         Self {
-            pages: Vec::new(),
+            shelves: Vec::new(),
             open: Vec::new(),
             pool,
             next_generation: (unique_number() >> 32) as u32,
@@ -86,10 +96,10 @@ impl<K> Arena<K> {
     }
 
     fn adopt(&mut self, number: usize, page: Page<K>) {
-        if self.pages.len() <= number {
-            self.pages.resize_with(number + 1, || Page::UNOWNED);
-        }
-        self.pages[number] = page;
+        self.shelves.resize_with(self.shelves.len().max(number / SHELF_LEN + 1), Vec::new);
+        let shelf = &mut self.shelves[number / SHELF_LEN];
+        shelf.resize_with(shelf.len().max(number % SHELF_LEN + 1), || Page::UNOWNED);
+        shelf[number % SHELF_LEN] = page;
     }
 
     pub fn insert(&mut self, mut node: Node<K>) -> NodeId {
@@ -106,7 +116,7 @@ impl<K> Arena<K> {
         });
         self.next_generation = self.next_generation.wrapping_add(1);
         node.generation = self.next_generation;
-        let page = &mut self.pages[number];
+        let page = &mut self.shelves[number / SHELF_LEN][number % SHELF_LEN];
         let offset = page.free.pop().map_or(page.slots.len(), usize::from);
         match page.slots.get_mut(offset) {
             Some(slot) => *slot = Some(node),
@@ -121,7 +131,7 @@ impl<K> Arena<K> {
     pub fn remove(&mut self, slot: u32) -> Node<K> {
         self.changed.push(slot);
         let (number, offset) = (slot as usize / PAGE_LEN, slot as usize % PAGE_LEN);
-        let page = &mut self.pages[number];
+        let page = &mut self.shelves[number / SHELF_LEN][number % SHELF_LEN];
         let node = page.slots[offset].take().expect("a live slot");
         if page.free.is_empty() && page.slots.len() == PAGE_LEN {
             self.open.push(number);
@@ -141,59 +151,60 @@ impl<K> Arena<K> {
     /// Takes over the pages of a related arena.
     pub fn absorb(&mut self, other: &mut Self) {
         self.open.append(&mut other.open);
-        for (number, page) in
-            other.pages.drain(..).enumerate().filter(|(_, page)| !page.slots.is_empty())
-        {
+        for (number, page) in other.take_pages() {
             self.adopt(number, page);
         }
     }
 
+    /// Gives up the pages that it owns, with their numbers.
+    fn take_pages(&mut self) -> impl Iterator<Item = (usize, Page<K>)> + use<K> {
+        let shelves = std::mem::take(&mut self.shelves).into_iter().enumerate();
+        let pages = shelves.flat_map(|(nth, shelf)| (nth * SHELF_LEN..).zip(shelf));
+        pages.filter(|(_, page)| !page.slots.is_empty())
+    }
+
     #[inline]
     pub fn get(&self, id: NodeId) -> Result<&Node<K>, Error> {
-        let slot = self
-            .pages
-            .get(id.slot as usize / PAGE_LEN)
-            .and_then(|page| page.slots.get(id.slot as usize % PAGE_LEN));
-        slot.and_then(Option::as_ref)
-            .filter(|node| node.generation == id.generation)
-            .ok_or(Error::StaleHandle)
+        let [shelf, page, offset] = place_of(id.slot);
+        let node = || self.shelves.get(shelf)?.get(page)?.slots.get(offset)?.as_ref();
+        node().filter(|node| node.generation == id.generation).ok_or(Error::StaleHandle)
     }
 
     #[inline]
     pub fn at(&self, slot: u32) -> &Node<K> {
-        self.pages[slot as usize / PAGE_LEN].slots[slot as usize % PAGE_LEN]
-            .as_ref()
-            .expect("a live slot")
+        let [shelf, page, offset] = place_of(slot);
+        self.shelves[shelf][page].slots[offset].as_ref().expect("a live slot")
     }
 
     #[inline]
     pub fn at_mut(&mut self, slot: u32) -> &mut Node<K> {
         self.changed.push(slot);
-        self.pages[slot as usize / PAGE_LEN].slots[slot as usize % PAGE_LEN]
-            .as_mut()
-            .expect("a live slot")
+        let [shelf, page, offset] = place_of(slot);
+        self.shelves[shelf][page].slots[offset].as_mut().expect("a live slot")
     }
 
     /// More than any slot.
     pub fn slot_limit(&self) -> usize {
-        self.pages.len() * PAGE_LEN
+        let pages = |last: &Vec<_>| (self.shelves.len() - 1) * SHELF_LEN + last.len();
+        self.shelves.last().map_or(0, pages) * PAGE_LEN
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Node<K>> {
-        self.pages.iter().flat_map(|page| page.slots.iter().flatten())
+        self.shelves.iter().flatten().flat_map(|page| page.slots.iter().flatten())
     }
 
     pub fn bytes(&self) -> usize {
         let page_bytes = |page: &Page<K>| {
             size_of::<Page<K>>() + page.slots.capacity() * size_of::<Option<Node<K>>>()
         };
-        self.pages.iter().map(page_bytes).sum()
+        self.shelves.iter().flatten().map(page_bytes).sum()
     }
 }
 
 impl<K> Drop for Arena<K> {
     fn drop(&mut self) {
-        let owned = self.pages.iter().enumerate().filter(|(_, page)| !page.slots.is_empty());
-        self.with_pool_locked(|pool| pool.returned.extend(owned.map(|(number, _)| number)));
+        // The nodes are dropped before the pool is locked.
+        let owned: Vec<usize> = self.take_pages().map(|(number, _)| number).collect();
+        self.with_pool_locked(|pool| pool.returned.extend(owned));
     }
 }
