@@ -130,6 +130,12 @@ impl Slices<'_> {
     pub fn load_links<S: Simd>(self, simd: S, block: usize) -> u32x16<S> {
         self.links[block].load(simd)
     }
+
+    /// A bit for each lane that is not vacant.
+    #[inline(always)]
+    pub fn taken<S: Simd>(self, simd: S, block: usize) -> u32 {
+        self.load_links(simd, block).simd_ne(NONE).to_bitmask() as u32
+    }
 }
 
 const VACANT_EDGES: EdgeLanes = [Lanes::splat(f32::INFINITY); 4];

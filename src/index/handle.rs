@@ -102,6 +102,14 @@ impl Handles {
         self.records[id as usize].spot
     }
 
+    /// [`Self::spot`] for a loop that writes elsewhere, which can keep this in registers.
+    #[inline(always)]
+    pub fn spots(&self) -> impl Fn(Handle) -> Spot + Copy {
+        let records = self.records.as_slice();
+        #[inline(always)]
+        move |handle| records[handle.id as usize].spot
+    }
+
     #[inline]
     pub fn set_spot(&mut self, id: u32, spot: Spot) {
         self.records[id as usize].spot = spot;

@@ -1,7 +1,9 @@
 //! Sixteen values side by side, the unit of all storage and all SIMD work.
 
 use bytemuck::{Pod, Zeroable};
-use fearless_simd::{f32x4, f32x16, mask32x16, prelude::*, u32x8, u32x16};
+use fearless_simd::{f32x4, f32x16, prelude::*, u32x16};
+
+use super::packed::Edges;
 
 pub(super) const LANES: usize = 16;
 /// The link of a vacant lane, and every other absent number.
@@ -33,98 +35,6 @@ impl<T: Copy> Lanes<T> {
 #[inline(always)]
 pub(super) fn iota<S: Simd>(simd: S) -> u32x16<S> {
     u32x16::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15])
-}
-
-/// Writes the chosen lanes at `out[len..]` and gives the new length. Sixteen values must fit there.
-#[inline(always)]
-pub(super) fn append<S: Simd>(
-    out: &mut [u32],
-    len: usize,
-    values: u32x16<S>,
-    chosen: mask32x16<S>,
-) -> usize {
-    // Through `u32`, so that the end of the range needs no check for overflow.
-    let (simd, start, bits) = (values.simd, len as u32 as usize, chosen.to_bitmask() as u16);
-    let out = &mut out[start..start + LANES];
-    if S::u32s::LEN >= LANES {
-        values.compress(chosen).store_slice(out);
-    } else {
-        // Two overlapping stores cost less than joining the halves in registers.
-        let (values, chosen) = (values.split(), simd.split_mask32x16(chosen));
-        let middle = (bits as u8).count_ones() as usize;
-        values.0.compress(chosen.0).store_slice(&mut out[..8]);
-        values.1.compress(chosen.1).store_slice(&mut out[middle..middle + 8]);
-    }
-    len + bits.count_ones() as usize
-}
-
-/// Writes `first` plus the position of each set bit at `out[len..]`, and gives the new length. Sixteen
-/// values must fit there.
-#[inline(always)]
-pub(super) fn append_ones<S: Simd>(
-    simd: S,
-    out: &mut [u32],
-    len: usize,
-    first: u32,
-    bits: u16,
-) -> usize {
-    #[repr(align(64))]
-    struct Positions([[u32; 8]; 256]);
-    static POSITIONS: Positions = {
-        let (mut table, mut nth) = ([[0; 8]; 256], 0);
-        while nth < 8 * 256 {
-            let (byte, bit) = (nth / 8, nth % 8);
-            table[byte][(byte % (1 << bit)).count_ones() as usize] = bit as u32;
-            nth += 1;
-        }
-        Positions(table)
-    };
-    if S::u32s::LEN >= LANES {
-        return append(out, len, iota(simd) + first, mask32x16::from_bitmask(simd, bits.into()));
-    }
-    // Narrower levels compress by a table anyway, and this one saves them the shuffle.
-    let (start, [low, high]) = (len as u32 as usize, bits.to_le_bytes().map(usize::from));
-    let (out, middle) = (&mut out[start..start + LANES], low.count_ones() as usize);
-    (u32x8::load_array_ref(simd, &POSITIONS.0[low]) + first).store_slice(&mut out[..8]);
-    (u32x8::load_array_ref(simd, &POSITIONS.0[high]) + first + 8)
-        .store_slice(&mut out[middle..middle + 8]);
-    len + bits.count_ones() as usize
-}
-
-/// As [`append`], for two values from each lane, side by side. `len` counts pairs.
-#[inline(always)]
-pub(super) fn append_pairs<S: Simd>(
-    out: &mut [u32],
-    len: usize,
-    [firsts, seconds]: [u32x16<S>; 2],
-    chosen: mask32x16<S>,
-) {
-    let (low, high) = firsts.compress(chosen).interleave(seconds.compress(chosen));
-    let out = &mut out[2 * len..][..2 * LANES];
-    low.store_slice(&mut out[..LANES]);
-    high.store_slice(&mut out[LANES..]);
-}
-
-/// Has `write` append up to sixteen values for each number below `count`, four to a bounds check. It
-/// takes the number, a slice and a length, and gives the new length.
-#[inline(always)]
-pub(super) fn append_each(
-    out: &mut [u32],
-    mut len: usize,
-    count: usize,
-    mut write: impl FnMut(usize, &mut [u32], usize) -> usize,
-) -> usize {
-    for group in 0..count / 4 {
-        let (first, out) = (4 * group, &mut out[len..][..4 * LANES]);
-        let mut added = write(first, out, 0);
-        added = write(first + 1, out, added);
-        added = write(first + 2, out, added);
-        len += write(first + 3, out, added);
-    }
-    for nth in count / 4 * 4..count {
-        len = write(nth, out, len);
-    }
-    len
 }
 
 /// Unrolled, so that more of the cache misses in `map` are under way at once.
@@ -226,6 +136,17 @@ pub(super) fn transpose<S: Simd>(simd: S, row: impl Fn(usize) -> [f32; 4]) -> [f
         mix_fours(highs[0], highs[1], [0, 1, 4, 5]),
         mix_fours(highs[0], highs[1], [2, 3, 6, 7]),
     ]
+}
+
+/// The boxes at sixteen positions, an edge to a vector. A position past the end gives the last box.
+#[inline(always)]
+pub(super) fn gather<S: Simd>(simd: S, boxes: &[Edges], at: u32x16<S>) -> [f32x16<S>; 4] {
+    let last = boxes.len().checked_sub(1).expect("there are boxes");
+    let (at, mut rows) = (at.to_array(), [Edges::EMPTY; LANES]);
+    for (row, at) in rows.iter_mut().zip(at) {
+        *row = boxes[(at as usize).min(last)];
+    }
+    transpose(simd, |lane| rows[lane].0)
 }
 
 /// The room to add to `len` values for `more`. Growing by 1.6%, and not twofold, bounds the bytes per box.

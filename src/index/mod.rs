@@ -3,6 +3,7 @@
 //! Put `(key, box)` pairs in an [`Index`], keep an [`IndexView`] for each camera, and ask which
 //! keys a window sees. The manual's page `docs/index.md` has the design and the measured costs.
 
+mod append;
 mod blocks;
 mod cells;
 mod edit;

@@ -6,7 +6,7 @@ use fearless_simd::{Level, dispatch, f32x16, f64x4, f64x8, mask32x16, mask64x8, 
 
 use super::{
     Entry,
-    packed::{COARSE, Edges, Packed, Traits, least},
+    packed::{COARSE, Edges, Packed, Traits},
 };
 use crate::Aabb;
 
@@ -58,10 +58,27 @@ impl Origin {
         if bounds.is_empty() {
             return Edges::EMPTY;
         }
-        dispatch!(Level::baseline(), simd => {
-            let floors = floor_lanes(measure_from(f64x4::load_array(simd, signed_edges(bounds)), f64x4::load_array(simd, self.0)));
-            Edges(floors.to_array().map(|edge| least(edge as f32, f32::MAX)))
-        })
+        dispatch!(Level::baseline(), simd => self.narrow_full::<_, false>(simd, bounds))
+    }
+
+    /// [`Self::narrow`] for a box that is not empty. `IS_ZERO` tells that the origin is.
+    #[inline(always)]
+    pub fn narrow_full<S: Simd, const IS_ZERO: bool>(
+        self,
+        simd: S,
+        Aabb { min, max }: Aabb,
+    ) -> Edges {
+        let signs = f64x4::load_array(simd, [0.0, 0.0, -0.0, -0.0]).to_bits();
+        let exact = f64x4::from_bits(
+            f64x4::load_array(simd, [min.x, min.y, max.x, max.y]).to_bits() ^ signs,
+        );
+        let floors = floor_lanes(if IS_ZERO {
+            exact
+        } else {
+            measure_from(exact, f64x4::load_array(simd, self.0))
+        });
+        let (near, far) = floors.split();
+        Edges(simd.narrow_f64x2(near, far).min(f32::MAX).to_array())
     }
 
     /// Narrows a multiple of four boxes, the empty ones wrongly. Tells whether none is empty,

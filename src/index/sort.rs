@@ -1,10 +1,11 @@
 //! Sorts without branches that depend on the data.
 
-use bytemuck::{Pod, Zeroable, cast_slice_mut};
+use bytemuck::{Pod, Zeroable, cast_ref, cast_slice_mut};
 use fearless_simd::{Level, dispatch, prelude::*, u32x16};
 
 use super::{
-    lanes::{LANES, NONE, OVERHANG, append, for_each_spread, iota},
+    append::{append, is_wide},
+    lanes::{LANES, NONE, OVERHANG, for_each_spread, iota},
     network,
     scratch::Scratch,
 };
@@ -35,12 +36,50 @@ fn sort_by_counting<S: Simd>(simd: S, values: &mut [u32], len: usize) {
     }
 }
 
+/// Words that have a key, and in so many bits below it, its number among the keys.
+#[derive(Clone, Copy)]
+pub(super) struct Numbering(u32);
+
+impl Numbering {
+    /// For so many keys below `limit`, if a word can hold both.
+    #[inline(always)]
+    pub fn of(len: usize, limit: usize) -> Option<Self> {
+        let [key_bits, nth_bits] = [limit, len].map(|count| count.next_power_of_two().ilog2());
+        (key_bits + nth_bits <= if len > LANES { 32 } else { 30 }).then_some(Self(nth_bits))
+    }
+
+    /// Turns `keys[..len]` into words and sorts those. The slice must have [room](Scratch::room) for them.
+    #[inline(always)]
+    pub fn sort(self, level: Level, keys: &mut [u32], len: usize) {
+        keys[..len].iter_mut().zip(0..).for_each(|(key, nth)| *key = *key << self.0 | nth);
+        sort_distinct(level, keys, len);
+    }
+
+    #[inline(always)]
+    pub fn key(self, word: u32) -> u32 {
+        word >> self.0
+    }
+
+    #[inline(always)]
+    pub fn nth(self, word: u32) -> usize {
+        (word & ((1 << self.0) - 1)) as usize
+    }
+}
+
 /// A value in the low half of a word, and what it sorts by in the high half.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C, align(8))]
 pub(super) struct Keyed {
     pub value: u32,
     pub key: u32,
+}
+
+impl Keyed {
+    #[inline(always)]
+    pub fn values<S: Simd>(simd: S, items: &[Self; LANES]) -> u32x16<S> {
+        let [low, high]: &[[u32; LANES]; 2] = cast_ref(items);
+        u32x16::load_array_ref(simd, low).unzip_low(u32x16::load_array_ref(simd, high))
+    }
 }
 
 /// Sorts values by keys that differ from each other, in the way that suits their number.
@@ -65,19 +104,17 @@ impl PairSorter {
         (sorted_keys, sorted_values): (&mut [u32], &mut [T]),
     ) {
         let len = values.len();
-        let [key_bits, nth_bits] = [limit, len].map(|count| count.next_power_of_two().ilog2());
-        let fit_a_word = key_bits + nth_bits <= if len > LANES { 32 } else { 30 };
+        // On narrow levels a long network is slower than marks that are not too sparse.
+        let suits_marks =
+            len > 128 && limit <= 150 * len && !dispatch!(level, simd => is_wide(simd));
         if limit <= 20 * len {
             self.sort_by_table(level, (keys, values), limit, (sorted_keys, sorted_values));
-        } else if fit_a_word {
-            dispatch!(level, _ => {
-                keys[..len].iter_mut().zip(0..).for_each(|(key, nth)| *key = *key << nth_bits | nth);
-                sort_distinct(level, keys, len);
-                sorted_keys.iter_mut().zip(&*keys).for_each(|(sorted, key)| *sorted = key >> nth_bits);
-                for (sorted, key) in sorted_values.iter_mut().zip(&*keys) {
-                    *sorted = values[*key as usize % (1 << nth_bits)];
-                }
-            });
+        } else if let Some(numbering) = Numbering::of(len, limit).filter(|_| !suits_marks) {
+            numbering.sort(level, keys, len);
+            sorted_keys.iter_mut().zip(&*keys).for_each(|(key, &word)| *key = numbering.key(word));
+            for (value, &word) in sorted_values.iter_mut().zip(&*keys) {
+                *value = values[numbering.nth(word)];
+            }
         } else if limit <= 512 * len {
             self.sort_by_marks(level, (&keys[..len], values), limit, (sorted_keys, sorted_values));
         } else {
@@ -86,7 +123,7 @@ impl PairSorter {
                 .extend((0..len as u32).zip(keys).map(|(value, &mut key)| Keyed { value, key }));
             self.pairs.resize(2 * len, Keyed::default());
             let (pairs, scratch) = self.pairs.split_at_mut(len);
-            sort_by_radix(pairs, scratch, key_bits);
+            sort_by_radix(pairs, scratch, limit.next_power_of_two().ilog2());
             for ((key, value), pair) in sorted_keys.iter_mut().zip(sorted_values).zip(pairs) {
                 (*key, *value) = (pair.key, values[pair.value as usize]);
             }
@@ -133,10 +170,10 @@ impl PairSorter {
         const WORD: usize = u64::BITS as usize;
         self.marks.clear();
         self.marks.resize(limit.div_ceil(WORD), 0);
-        let marks = self.marks.as_mut_slice();
-        let counts = &mut self.counts.room(marks.len())[..marks.len()];
-        let sorted_values = &mut sorted_values[..sorted_keys.len()];
         dispatch!(level, _ => {
+            let marks = self.marks.as_mut_slice();
+            let counts = &mut self.counts.room(marks.len())[..marks.len()];
+            let (sorted_values, sorted_keys) = (&mut sorted_values[..sorted_keys.len()], sorted_keys);
             for_each_spread(keys, |key| marks[key as usize / WORD] |= 1 << (key as usize % WORD));
             let mut sum = 0;
             for (count, marks) in counts.iter_mut().zip(&*marks) {
@@ -154,20 +191,18 @@ impl PairSorter {
 /// A stable sort by keys of `bits` bits. `scratch` has an [`OVERHANG`] past the items.
 pub(super) fn sort_stably(items: &mut [Keyed], scratch: &mut [Keyed], bits: u32) {
     const MOST_FOR_NETWORK: usize = 4096;
-    let (len, nth_bits) = (items.len(), items.len().next_power_of_two().ilog2());
-    if len > MOST_FOR_NETWORK || bits + nth_bits > 30 {
+    let len = items.len();
+    let Some(numbering) = Numbering::of(len, 1 << bits).filter(|_| len <= MOST_FOR_NETWORK) else {
         return sort_by_radix(items, &mut scratch[..len], bits);
-    }
+    };
     let (values, words) = cast_slice_mut(&mut scratch[..len + OVERHANG]).split_at_mut(len);
-    dispatch!(Level::new(), simd => {
-        for (((value, word), item), nth) in values.iter_mut().zip(&mut *words).zip(&*items).zip(0..len as u32) {
-            (*value, *word) = (item.value, item.key << nth_bits | nth);
-        }
-        sort_distinct(simd.level(), words, len);
-        for (item, word) in items.iter_mut().zip(&*words) {
-            *item = Keyed { value: values[*word as usize % (1 << nth_bits)], key: word >> nth_bits };
-        }
-    });
+    for ((value, word), item) in values.iter_mut().zip(&mut *words).zip(&*items) {
+        (*value, *word) = (item.value, item.key);
+    }
+    numbering.sort(Level::new(), words, len);
+    for (item, &word) in items.iter_mut().zip(&*words) {
+        *item = Keyed { value: values[numbering.nth(word)], key: numbering.key(word) };
+    }
 }
 
 /// A stable radix sort by keys of `bits` bits. `scratch` is as long as `items`.

@@ -5,13 +5,15 @@ use std::{
     sync::atomic::{AtomicU64, Ordering},
 };
 
+use fearless_simd::{Level, dispatch};
+
 use super::{
     Entry, Handle, Place,
     blocks::Spot,
     cells::{Cells, LazyCells},
     handle::Handles,
     lanes::{LANES, NONE, bytes, prefetch},
-    origin::{CHUNK, Chunk, Origin},
+    origin::Origin,
     packed::{Edges, Packed, Traits},
     sequence::{PAGE, Sequence},
     tree::{CONVOY, Form, Staged, Tree},
@@ -194,10 +196,8 @@ impl Store {
         &mut self,
         updates: &[(Handle, E)],
     ) -> Result<(), Error> {
-        // Many bare boxes for items that are in the tree are narrowed a chunk at a time.
-        let mut are_bare = updates.len() >= LANES
-            && self.tree.len == self.sequence.len
-            && !self.tree.blocks.has_traits;
+        // Bare boxes for items that are in the tree have a loop of their own.
+        let mut are_bare = self.tree.len == self.sequence.len && !self.tree.blocks.has_traits;
         // The caller's batch is seldom in the cache, and too short for the CPU to read ahead in.
         (0..LEAD.min(updates.len())).for_each(|nth| prefetch(updates, nth));
         for (nth, &(handle, entry)) in updates.iter().enumerate() {
@@ -243,11 +243,7 @@ impl Store {
             }
         }
         let most_strays = CONVOY.max(self.sequence.len / LOADS_PER_INSERT);
-        let are_few = if is_loose {
-            strays.len() <= most_strays
-        } else {
-            self.tree.find_strays(&mut strays, most_strays)
-        };
+        let are_few = self.tree.find_strays(&mut strays, most_strays);
         self.upkeep.record_batch(&self.tree, updates.len(), strays.len());
         if are_few {
             self.relocate(&strays)
@@ -278,16 +274,13 @@ impl Store {
     }
 
     fn rewrite_boxes<E: Into<Entry> + Copy>(&mut self, updates: &[(Handle, E)]) {
-        let (mut chunk, mut spots) = (Chunk::new(), [Spot(0); CHUNK]);
-        for updates in updates.chunks(CHUNK) {
-            for ((bounds, spot), &(handle, entry)) in
-                chunk.exact.iter_mut().zip(&mut spots).zip(updates)
-            {
-                (*bounds, *spot) = (entry.into().bounds, self.handles.spot(handle.id));
-            }
-            chunk.narrow(updates.len(), &self.origin);
-            self.tree.rewrite(&spots[..updates.len()], &chunk.edges);
-        }
+        let (origin, Self { tree, handles, .. }) = (self.origin, self);
+        let spot = handles.spots();
+        dispatch!(Level::new(), simd => if origin == Origin::default() {
+            tree.rewrite(updates, #[inline(always)] move |&(handle, entry)| (spot(handle), origin.narrow_full::<_, true>(simd, entry.into().bounds)));
+        } else {
+            tree.rewrite(updates, #[inline(always)] move |&(handle, entry)| (spot(handle), origin.narrow_full::<_, false>(simd, entry.into().bounds)));
+        });
     }
 
     /// Ends an edit by putting the entries at these spots where they now belong.

@@ -1,8 +1,9 @@
 use std::collections::{HashMap, HashSet};
 
 use cull2d::{
-    Aabb,
+    Aabb, Index,
     index::{Item, Node},
+    kurbo::Vec2,
 };
 use fastrand::Rng;
 
@@ -54,5 +55,36 @@ fn reordering_an_item_restamps_exactly_the_nodes_above_it() {
     visit(model.index.root().unwrap(), &mut after);
     for (id, (stamp, items)) in after {
         assert_eq!(stamp != before[&id].0, items.iter().any(|item| item.handle == handle));
+    }
+}
+
+#[test]
+fn a_batch_of_any_size_leaves_nodes_tight_and_restamps_those_whose_items_changed() {
+    for (seed, far) in [(42, 0.0), (43, 1e9)] {
+        let mut rng = Rng::with_seed(seed);
+        let mut corner = || (far + 3e3 * rng.f64() - 1e3, 3e3 * rng.f64() - 1e3);
+        let mut boxes: Vec<_> =
+            (0..5000).map(|_| corner()).map(|(x, y)| Aabb::from_xywh(x, y, 9.1, 9.1)).collect();
+        let mut index = Index::build((0..).zip(boxes.iter().copied())).unwrap();
+        let handles: Vec<_> = index.iter().map(|(handle, _)| handle).collect();
+        let mut before = Snapshot::new();
+        for count in [0, 2, 9, 300, 1500, 5000, 40].into_iter().cycle().take(28) {
+            let reach = [0.5, 0.5, 30.0][rng.usize(..3)];
+            let nudge = |_| {
+                let (at, step) = (rng.usize(..boxes.len()), (rng.f64() - 0.5, rng.f64() - 0.5));
+                boxes[at] = boxes[at].translate(reach * Vec2::from(step));
+                (handles[at], boxes[at])
+            };
+            index.update_many(&(0..count).map(nudge).collect::<Vec<_>>()).unwrap();
+            assert_eq!(index.validate(), Ok(()));
+            let mut now = Snapshot::new();
+            for item in visit(index.root().unwrap(), &mut now) {
+                let (stored, exact) = (item.entry.bounds, boxes[item.key as usize]);
+                assert!(stored.contains(exact) && exact.expand(1e-3).contains(stored));
+            }
+            let stands = |id, stamp| before.get(id).filter(|old| old.0 == stamp);
+            assert!(now.iter().all(|(id, new)| stands(id, new.0).is_none_or(|old| old.1 == new.1)));
+            before = now;
+        }
     }
 }

@@ -9,7 +9,8 @@ use fearless_simd::{f32x4, f32x16, i16x32, i32x4, i32x16, mask32x16, prelude::*,
 
 use super::sieve::{Sieve, Window};
 use crate::index::{
-    lanes::{LANES, Lanes, append, append_each, append_ones, ones},
+    append::{Numbers, append, append_each},
+    lanes::{LANES, Lanes, ones},
     packed::Edges,
     ruler::Ruler,
 };
@@ -160,59 +161,36 @@ fn steps_to_change<S: Simd>(leeway: u16x32<S>) -> u16x32<S> {
 
 /// What is listed for the boxes of each block.
 pub(super) trait Payloads: Copy {
-    /// Those of some of the blocks.
-    fn part(self, blocks: Range<usize>) -> Self;
-
-    /// [`append`]s those of a block's chosen lanes.
-    fn append<S: Simd>(
-        self,
-        block: usize,
-        chosen: mask32x16<S>,
-        out: &mut [u32],
-        len: usize,
-    ) -> usize;
+    /// What [`append`]s those of the chosen lanes of each of some blocks. It must be called for each in
+    /// turn, with its number among them.
+    fn appender<S: Simd>(self, simd: S, blocks: Range<usize>) -> impl Appender<S>;
 }
+
+pub(super) trait Appender<S: Simd>:
+    FnMut(usize, &mut [u32], usize, mask32x16<S>) -> usize
+{
+}
+
+impl<S: Simd, F: FnMut(usize, &mut [u32], usize, mask32x16<S>) -> usize> Appender<S> for F {}
 
 impl Payloads for &[Lanes<u32>] {
     #[inline(always)]
-    fn part(self, blocks: Range<usize>) -> Self {
-        &self[blocks]
-    }
-
-    #[inline(always)]
-    fn append<S: Simd>(
-        self,
-        block: usize,
-        chosen: mask32x16<S>,
-        out: &mut [u32],
-        len: usize,
-    ) -> usize {
-        append(out, len, self[block].load(chosen.token()), chosen)
+    fn appender<S: Simd>(self, simd: S, blocks: Range<usize>) -> impl Appender<S> {
+        let payloads = &self[blocks];
+        #[inline(always)]
+        move |block: usize, out: &mut [u32], len, chosen| {
+            append(out, len, payloads[block].load(simd), chosen)
+        }
     }
 }
 
 /// The numbers that count up from this one, wrapping.
 impl Payloads for u32 {
     #[inline(always)]
-    fn part(self, blocks: Range<usize>) -> Self {
-        self.wrapping_add((blocks.start * LANES) as u32)
-    }
-
-    #[inline(always)]
-    fn append<S: Simd>(
-        self,
-        block: usize,
-        chosen: mask32x16<S>,
-        out: &mut [u32],
-        len: usize,
-    ) -> usize {
-        append_ones(
-            chosen.token(),
-            out,
-            len,
-            self.wrapping_add((block * LANES) as u32),
-            chosen.to_bitmask() as u16,
-        )
+    fn appender<S: Simd>(self, simd: S, blocks: Range<usize>) -> impl Appender<S> {
+        let mut numbers = Numbers::from(simd, self.wrapping_add((blocks.start * LANES) as u32));
+        #[inline(always)]
+        move |_, out: &mut [u32], len, chosen| numbers.take().append(out, len, chosen)
     }
 }
 
@@ -240,8 +218,8 @@ impl<P: Payloads> Scan<'_, P> {
         let limits = self.coder.limits(simd, self.window.window());
         while done.blocks < self.blocks.len() {
             let stretch = self.stretch_after(done);
-            let (blocks, payloads) =
-                (&self.blocks[stretch.clone()], self.payloads.part(stretch.clone()));
+            let (blocks, mut append) =
+                (&self.blocks[stretch.clone()], self.payloads.appender(simd, stretch.clone()));
             let mut least = u16x32::splat(simd, 1);
             let len = append_each(
                 out,
@@ -251,7 +229,7 @@ impl<P: Payloads> Scan<'_, P> {
                 |block, out, len| {
                     let (leeway, passes) = test(simd, &blocks[block], limits);
                     least = least.min(leeway);
-                    payloads.append(block, passes, out, len)
+                    append(block, out, len, passes)
                 },
             );
             if least.simd_eq(0).any_true() {
@@ -280,7 +258,7 @@ impl<P: Payloads> Scan<'_, P> {
                 for lane in ones(ties.to_bitmask() as u32) {
                     passes.set(lane, touches(block * LANES + lane));
                 }
-                let len = self.payloads.append(block, passes, out, done.len);
+                let len = self.payloads.appender(simd, block..block + 1)(0, out, done.len, passes);
                 done = Progress { blocks: block + 1, len };
             }
             done = self.until_tie(simd, done, out);

@@ -10,9 +10,10 @@ use super::{
     walk::Walk,
 };
 use crate::index::{
+    append::{append, append_pairs},
     blocks::{Blocks, Spot},
     keys::{Keys, Payload},
-    lanes::{LANES, Lanes, NONE, append, append_pairs, iota, map_in_place},
+    lanes::{LANES, Lanes, NONE, iota, map_in_place},
     lines::Lines,
     scratch::Scratch,
     sequence::{Sequence, turn_page},

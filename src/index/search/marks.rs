@@ -9,8 +9,9 @@ use super::{
     sieve::{Probe, Sieve, Window},
 };
 use crate::index::{
+    append::{Numbers, append, append_each},
     cells::{CellBlock, Cells},
-    lanes::{LANES, append, append_each, append_ones, for_each_spread, prefetch},
+    lanes::{LANES, for_each_spread, prefetch},
     packed::Edges,
     scratch::Scratch,
     sequence::{PAGE, Sequence},
@@ -110,7 +111,7 @@ impl Marks {
                 }
                 Payload::Counted(first) => {
                     append_each(out, 0, marked, #[inline(always)] |nth, out, len| {
-                        append_ones(simd, out, len, first.wrapping_add(chunks[nth] * LANES as u32), bits[chunks[nth] as usize])
+                        Numbers::from(simd, first.wrapping_add(chunks[nth] * LANES as u32)).append_ones(out, len, bits[chunks[nth] as usize])
                     })
                 }
             };
@@ -191,15 +192,14 @@ fn read_words<S: Simd, const VECTORS: usize>(
 fn read_all<S: Simd>(simd: S, bits: &[u16], pages: &[u32], first: u32, out: &mut [u32]) -> usize {
     let (bits, mut len) = (bits.as_chunks::<{ PAGE / LANES }>().0, 0);
     for &page in pages {
-        let (bits, start) = (&bits[page as usize], first.wrapping_add(page * PAGE as u32));
+        let bits = &bits[page as usize];
+        let mut numbers = Numbers::from(simd, first.wrapping_add(page * PAGE as u32));
         len = append_each(
             out,
             len,
             bits.len(),
             #[inline(always)]
-            |chunk, out, len| {
-                append_ones(simd, out, len, start.wrapping_add((chunk * LANES) as u32), bits[chunk])
-            },
+            |chunk, out, len| numbers.take().append_ones(out, len, bits[chunk]),
         );
     }
     len
@@ -215,13 +215,8 @@ fn list_chunks<S: Simd>(simd: S, bits: &[u16], pages: &[u32], chunks: &mut [u32]
         #[inline(always)]
         |rank, chunks, len| {
             let is_marked = u16x16::load_array_ref(simd, &bits[pages[rank] as usize]).simd_ne(0);
-            append_ones(
-                simd,
-                chunks,
-                len,
-                pages[rank] * (PAGE / LANES) as u32,
-                is_marked.to_bitmask() as u16,
-            )
+            let numbers = Numbers::from(simd, pages[rank] * (PAGE / LANES) as u32);
+            numbers.append_ones(chunks, len, is_marked.to_bitmask() as u16)
         },
     )
 }

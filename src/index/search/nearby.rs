@@ -39,7 +39,7 @@ const NEAREST_CACHED: usize = 2048;
 #[inline(always)]
 fn affordable(found: usize) -> usize {
     // A list that outgrows the first-level cache is slower.
-    (16 * found + 512).min(7 * found + 2048)
+    (16 * found + 512).min(9 * found + 2048)
 }
 
 #[inline(always)]
@@ -242,7 +242,7 @@ impl Nearby {
         let lead = bonus * (FILL_COST * most(speed, 1e-4)).sqrt();
         let frames = lead / most(speed, 1e-4);
         Edges(from_fn(|edge| {
-            let growth = most(-step[edge] * frames, 0.0) + 0.15 * lead * size[edge % 2];
+            let growth = most(-step[edge] * frames, 0.0) + 0.11 * lead * size[edge % 2];
             window.0[edge] - most(growth, 0.0)
         }))
     }

@@ -9,7 +9,8 @@ use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::sieve::{Earlier, Sieve};
 use crate::index::{
-    lanes::{NONE, append, append_each},
+    append::{append, append_each},
+    lanes::NONE,
     scratch::Scratch,
     tree::Tree,
 };

@@ -9,7 +9,7 @@ use bytemuck::{cast, cast_ref};
 use fearless_simd::{Level, dispatch, f32x16, i32x16, prelude::*, u16x32, u32x16};
 
 use crate::index::{
-    lanes::{LANES, for_each_padded, transpose},
+    lanes::{LANES, for_each_padded, gather},
     packed::{Edges, most},
     sort::{Keyed, sort_stably},
 };
@@ -120,7 +120,7 @@ fn write_keys<S: Simd>(
         items[0],
         #[inline(always)]
         |nth, group| {
-            let [x0, y0, x1, y1] = transpose(simd, |lane| edges[group[lane].value as usize].0);
+            let [x0, y0, x1, y1] = gather(simd, edges, Keyed::values(simd, group));
             let (x, y) = (bounded(x0) - bounded(x1), bounded(y0) - bounded(y1));
             least = [least[0].min(x), least[1].min(y)];
             greatest = [greatest[0].max(x), greatest[1].max(y)];

@@ -1,6 +1,6 @@
 //! Building the whole tree at once.
 
-use fearless_simd::{Level, dispatch, prelude::*, u32x16};
+use fearless_simd::{Level, dispatch, prelude::*};
 use smallvec::SmallVec;
 
 use super::{
@@ -11,10 +11,14 @@ use super::{
 };
 use crate::index::{
     blocks::Spot,
-    lanes::{LANES, NONE, OVERHANG, for_each_padded, ones, transpose},
+    lanes::{LANES, NONE, OVERHANG, for_each_padded, gather, ones, prefetch, transpose},
     packed::{Edges, Packed, Traits},
     sort::{Keyed, sort_by_radix},
 };
+
+/// How many boxes are fetched ahead, where they are so many that they outgrow the cache.
+const LEAD: usize = 64;
+const CACHED_BOXES: usize = 1 << 18;
 
 /// Entries that wait to be loaded, by slot.
 #[derive(Debug, Default)]
@@ -133,10 +137,12 @@ impl Tree {
                 let (lanes, shown) = (transpose(simd, |lane| edges[lane].0), &mut shown[chunk]);
                 *shown &= lanes[0].simd_ne(f32::INFINITY).to_bitmask() as u16;
                 let is_small = self.classes.are_small(lanes) & *shown;
-                let item =
-                    |lane, class| Keyed { value: (chunk * LANES + lane) as u32, key: class as u32 };
+                let item = move |lane, class| Keyed {
+                    value: (chunk * LANES + lane) as u32,
+                    key: class as u32,
+                };
                 if is_small == u16::MAX {
-                    small.extend((0..LANES).map(|lane| item(lane, 0)));
+                    small.extend(std::array::from_fn::<_, LANES, _>(|lane| item(lane, 0)));
                 } else {
                     small.extend(ones(is_small).map(|lane| item(lane, 0)));
                     let others = ones(*shown & !is_small);
@@ -162,13 +168,14 @@ impl Tree {
                 &items[done..cut.end],
                 Keyed { value: NONE, key: 0 },
                 #[inline(always)]
-                |_, members| {
-                    let slot = |lane: usize| (members[lane].value as usize).min(edges.len() - 1);
-                    self.blocks.push_gathered(
-                        u32x16::from_fn(simd, |lane| members[lane].value),
-                        transpose(simd, |lane| edges[slot(lane)].0),
-                        |lane| staged.get(slot(lane)).traits,
-                    );
+                |nth, members| {
+                    if edges.len() > CACHED_BOXES {
+                        let later = items.iter().skip(done + nth * LANES + LEAD).take(LANES);
+                        later.for_each(|item| prefetch(edges, item.value as usize));
+                    }
+                    let slots = Keyed::values(simd, members);
+                    let traits = |lane: usize| staged.get(members[lane].value as usize).traits;
+                    self.blocks.push_gathered(slots, gather(simd, edges, slots), traits);
                 },
             );
             done = std::mem::replace(&mut cut.end, self.blocks.len() - first);

@@ -7,10 +7,9 @@ mod class;
 mod curve;
 mod insert;
 mod load;
+mod refit;
 mod regroup;
 mod tile;
-
-use std::array::from_fn;
 
 use fearless_simd::{Level, dispatch, prelude::*, u32x16};
 pub(super) use {insert::CONVOY, load::Staged};
@@ -20,7 +19,7 @@ use self::{
     regroup::{Deck, SHORT_LIFE},
 };
 use super::{
-    blocks::{Blocks, EdgeLanes, Spot, all_at_least, merge_all},
+    blocks::{Blocks, Spot},
     lanes::{LANES, NONE, bytes, grow, ones, reserve},
     packed::{Edges, Packed, Traits, most},
 };
@@ -58,23 +57,6 @@ impl Meta {
 #[inline(always)]
 fn fence_around(edges: Edges, leaf: Edges) -> Edges {
     edges.grown(most(SLACK * leaf.span(), 0.0))
-}
-
-/// Writes a box and lists its node as dirty, after the first `len`. Gives the new length. This is
-/// [`Tree::touch`] without its branch, which in a batch would be a toss of a coin.
-#[inline(always)]
-fn overwrite(
-    blocks: &mut [EdgeLanes],
-    spot: Spot,
-    edges: Edges,
-    (dirty, is_dirty): (&mut [u32], &mut [bool]),
-    len: usize,
-) -> usize {
-    for (lanes, edge) in blocks[spot.block()].iter_mut().zip(edges.0) {
-        lanes.0[spot.lane()] = edge;
-    }
-    dirty[len] = spot.block() as u32;
-    len + usize::from(!std::mem::replace(&mut is_dirty[spot.block()], true))
 }
 
 /// How boxes are grouped into leaves.
@@ -256,38 +238,6 @@ impl Tree {
         spot
     }
 
-    /// Overwrites the boxes at some spots. In a tight tree, [`Self::find_strays`] must follow.
-    pub fn rewrite(&mut self, spots: &[Spot], boxes: &[Edges]) {
-        let mut len = self.dirty.len();
-        self.dirty.resize(len + spots.len(), 0);
-        let blocks = &mut *self.blocks.edges;
-        let (dirty, is_dirty) = (self.dirty.as_mut_slice(), &mut self.is_dirty[..blocks.len()]);
-        for (&spot, &edges) in spots.iter().zip(boxes) {
-            len = overwrite(blocks, spot, edges, (dirty, is_dirty), len);
-        }
-        self.dirty.truncate(len);
-    }
-
-    /// Adds the spots of the entries of touched leaves that are past their fences, unless they
-    /// come to more than `most`. Tells whether they did not.
-    pub fn find_strays(&self, spots: &mut Vec<Spot>, most: usize) -> bool {
-        let (blocks, meta) = (self.blocks.slices(), self.meta.as_slice());
-        dispatch!(Level::new(), simd => {
-            for &leaf in &self.dirty {
-                let edges = blocks.load_edges(simd, leaf as usize);
-                let is_within = all_at_least(edges, meta[leaf as usize].fence.0);
-                if is_within.any_false() {
-                    let lanes = ones((!is_within).to_bitmask() as u32);
-                    lanes.for_each(|lane| spots.push(Spot::new(leaf as usize, lane)));
-                    if spots.len() > most {
-                        break;
-                    }
-                }
-            }
-        });
-        spots.len() <= most
-    }
-
     /// Takes out an entry, and gives it with its slot.
     #[inline(always)]
     pub fn remove(&mut self, spot: Spot) -> (Packed, u32) {
@@ -305,113 +255,11 @@ impl Tree {
         removed
     }
 
-    /// Notes that the node's lanes have changed, for [`Self::settle`].
-    #[inline(always)]
-    pub fn touch(&mut self, node: usize) {
-        if !std::mem::replace(&mut self.is_dirty[node], true) {
-            self.dirty.push(node as u32);
-        }
-    }
-
-    /// Ends an edit: refits and stamps what is above the touched nodes, and drops the empty ones.
-    pub fn settle(&mut self) {
-        dispatch!(Level::new(), simd => {
-            // First in, first out, so that a parent is refitted once, after its children.
-            let mut next = self.refit_plain_leaves(simd);
-            while let Some(&node) = self.dirty.get(next) {
-                self.refit(simd, node as usize);
-                next += 1;
-            }
-        });
-        self.touched += self.dirty.len() as u64;
-        self.dirty.clear();
-        self.revision = self.revision.wrapping_add(1);
-    }
-
-    /// A tight loop for what a batch leaves: it refits the first dirty nodes, four at a time, while
-    /// they are leaves of bare boxes that keep their places. Gives how many it did.
-    #[inline(always)]
-    fn refit_plain_leaves<S: Simd>(&mut self, simd: S) -> usize {
-        let (count, mut done) = (self.dirty.len(), 0);
-        if self.blocks.has_traits || count < LANES {
-            return 0;
-        }
-        self.dirty.resize(2 * count, 0);
-        let (blocks, meta) = (&mut *self.blocks.edges, self.meta.as_mut_slice());
-        let (dirty, is_dirty, mut len) =
-            (self.dirty.as_mut_slice(), self.is_dirty.as_mut_slice(), count);
-        while done + 4 <= count {
-            let nodes: [usize; 4] = from_fn(|nth| dirty[done + nth] as usize);
-            let summaries = [
-                merge_all(simd, &blocks[nodes[0]]),
-                merge_all(simd, &blocks[nodes[1]]),
-                merge_all(simd, &blocks[nodes[2]]),
-                merge_all(simd, &blocks[nodes[3]]),
-            ];
-            let is_plain = |nth: usize| {
-                let meta = &meta[nodes[nth]];
-                (meta.height == 0) & (meta.parent != Spot::NOWHERE) & !summaries[nth].is_empty()
-            };
-            if !(0..4).fold(true, |all, nth| all & is_plain(nth)) {
-                break;
-            }
-            for (node, summary) in nodes.into_iter().zip(summaries) {
-                (is_dirty[node], meta[node].stamp) = (false, self.revision);
-                len = overwrite(blocks, meta[node].parent, summary, (dirty, is_dirty), len);
-            }
-            done += 4;
-        }
-        self.dirty.truncate(len);
-        done
-    }
-
-    #[inline(always)]
-    fn refit<S: Simd>(&mut self, simd: S, node: usize) {
-        let meta = &mut self.meta[node];
-        (self.is_dirty[node], meta.stamp) = (false, self.revision);
-        let (parent, summary) = (meta.parent, self.blocks.summary(simd, node));
-        if parent == Spot::NOWHERE {
-            if node == TOP {
-                self.summary = summary;
-                self.find_starts(simd);
-            }
-        } else if summary.edges.is_empty() {
-            self.blocks.vacate(parent);
-            self.free_node(node);
-            self.touch(parent.block());
-            self.wear(parent.block(), 1);
-        } else {
-            self.blocks.set(parent, summary);
-            self.touch(parent.block());
-        }
-    }
-
     #[inline(always)]
     fn note_fullness<S: Simd>(&mut self, simd: S, node: usize, parent: Spot) {
         let is_full = self.blocks.links[node].load::<S, u32x16<S>>(simd).simd_ne(NONE).all_true();
         let bits = &mut self.full[parent.block()];
         *bits = *bits & !(1 << parent.lane()) | u16::from(is_full) << parent.lane();
-    }
-
-    #[inline(always)]
-    fn find_starts<S: Simd>(&mut self, simd: S) {
-        let blocks = self.blocks.slices();
-        let taken = |node| blocks.load_links(simd, node).simd_ne(NONE).to_bitmask() as u32;
-        self.starts.clear();
-        for class in ones(taken(TOP)) {
-            let node = blocks.links[TOP].0[class];
-            let (height, children) = (self.meta[node as usize].height, taken(node as usize));
-            // A few tests side by side take less time than two in a row.
-            if height > 0 && children.count_ones() <= 6 {
-                let links = &blocks.links[node as usize].0;
-                self.starts.extend(
-                    ones(children).map(|lane| Start { node: links[lane], height: height - 1 }),
-                );
-            } else {
-                self.starts.push(Start { node, height });
-            }
-        }
-        self.starts.sort_unstable_by_key(|start| std::cmp::Reverse(start.height));
     }
 
     /// Hangs a node from a lane, which takes its summary.
