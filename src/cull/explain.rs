@@ -1,5 +1,6 @@
 use std::fmt;
 
+use super::close_up::passes_by;
 use super::detail::TINY_PIXELS;
 use super::{CullMode, Frame, LeafRef, Op, View, span};
 use crate::geom::AffineExt;
@@ -27,6 +28,8 @@ pub enum Verdict {
     OutsideView,
     /// Its ink box touches the view, but its oriented box does not.
     OrientedBoxOutside,
+    /// Its boxes touch the view, but its fill and stroke pass it by.
+    OutlineOutside,
     /// It lies outside what a clip or mask leaves of the view.
     Clipped,
     /// Opaque leaves above it hide it.
@@ -47,6 +50,7 @@ impl fmt::Display for Verdict {
             Self::NoInk => "culled: it paints nothing",
             Self::OutsideView => "culled: its ink box misses the view",
             Self::OrientedBoxOutside => "culled: its oriented box misses the view",
+            Self::OutlineOutside => "culled: its fill and stroke miss the view",
             Self::Clipped => "culled: a clip or mask cuts it off",
             Self::Occluded => "culled: opaque shapes above it hide it",
         })
@@ -139,6 +143,9 @@ impl<K> Scene<K> {
             }
             () if view.mode == CullMode::Detail && is_tiny => Verdict::StandIn,
             () if stored.stored.is_branch() => Verdict::Drawn,
+            () if view.mode >= CullMode::Exact && passes_by(stored, &frame) => {
+                Verdict::OutlineOutside
+            }
             () if is_masked || record.stats.occlusion == 0 => Verdict::Clipped,
             () => Verdict::Occluded,
         })

@@ -14,7 +14,7 @@ pub struct Stats {
     pub leaves: u64,
     /// Outside the view by their boxes, hidden, filtered out, or painting nothing.
     pub viewport: u64,
-    /// In the view by their axis-aligned boxes, but not by their oriented ones.
+    /// In the view by their axis-aligned boxes, but not by their oriented ones or their outlines.
     pub oriented: u64,
     /// Outside what a clip or mask leaves of the view.
     pub clip: u64,

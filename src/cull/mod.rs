@@ -1,5 +1,6 @@
 //! What a camera needs of a scene: the draw list, and the culls that shorten it.
 
+mod close_up;
 mod coverage;
 mod damage;
 mod detail;
@@ -83,6 +84,9 @@ impl<K> Scene<K> {
         }
         view.record.area = area;
         if view.mode >= CullMode::Exact && view.ordered {
+            if view.record.is_close_up() {
+                view.record.drop_passers_by(self);
+            }
             view.occlusion.cull(self, &mut view.record, window);
         }
         view.record.finish(self);

@@ -6,11 +6,11 @@
 use kurbo::{Affine, Point};
 use smallvec::SmallVec;
 
+use super::close_up::fills_window;
 use super::coverage::Coverage;
 use super::list::GroupContent;
 use super::{Frame, LeafRef, Op, Record, Thumbnail, span};
 use crate::geom::AffineExt;
-use crate::outline::{Cut, Cutter};
 use crate::scene::{Node, Stored};
 use crate::{Aabb, Content, Geometry, Obb, Scene};
 
@@ -28,9 +28,6 @@ const LARGE_OCCLUDER: f64 = 0.125;
 const MESH_INSET: f64 = 0.75;
 /// An upright edge that falls on a pixel's own, but for rounding, covers that pixel.
 const EXACT_INSET: f64 = -1e-6;
-/// Other outlines hide only by filling the window, and are tried only in a list of up to so many
-/// leaves, which is a close-up.
-const CLOSE_UP: usize = 256;
 /// Under more clips than this, leaves hide nothing.
 const MOST_CLIPS: usize = 8;
 
@@ -46,12 +43,11 @@ pub(super) struct Occlusion {
     /// How many open layers make their opaque leaves translucent, or cut them in unknown ways.
     bars: usize,
     patience: u32,
-    cutter: Cutter,
 }
 
 impl Occlusion {
     pub fn cull<K>(&mut self, scene: &Scene<K>, record: &mut Record, window: Aabb) {
-        if record.largest_opaque < SMALLEST_OCCLUDER && !is_close_up(record) {
+        if record.largest_opaque < SMALLEST_OCCLUDER && !has_outlines_to_try(record) {
             return;
         }
         self.hidden.reset(window);
@@ -128,7 +124,7 @@ impl Occlusion {
     }
 
     fn leaves<K>(&mut self, scene: &Scene<K>, record: &mut Record, at: usize, frame: u32) {
-        let tries_outlines = self.bars == 0 && is_close_up(record);
+        let tries_outlines = self.bars == 0 && has_outlines_to_try(record);
         let Op::Leaves { leaves: run, .. } = &mut record.ops[at] else { return };
         let (GroupContent { ink, opaque }, frame) =
             (record.contents[frame as usize], &record.frames[frame as usize]);
@@ -189,7 +185,7 @@ impl Occlusion {
                 record.occluders.push(Obb::new(geometry.bounds(), to_pixels));
                 self.patience =
                     if side >= large { MOST_PATIENCE } else { self.patience + REWARD / 8 };
-            } else if tries_outlines && fills_window(node, frame, &mut self.cutter) {
+            } else if tries_outlines && fills_window(node, frame) {
                 self.occlude(&Geometry::Rect(frame.window), Affine::IDENTITY);
                 record.occluders.push(frame.window.into());
                 may_be_hidden = !self.hidden.is_empty();
@@ -245,34 +241,8 @@ fn opaque_part<K>(
     })
 }
 
-fn is_close_up(record: &Record) -> bool {
-    (2..=CLOSE_UP).contains(&record.leaves.len())
-}
-
-/// Whether a leaf is an opaque path or star with all of the frame's window well inside its fill.
-fn fills_window<K>(node: &Node<K>, frame: &Frame, cutter: &mut Cutter) -> bool {
-    /// How closely the outline is followed, in pixels.
-    const TOLERANCE: f64 = 0.25;
-    let Content::Shape(shape) = node.stored.content() else { return false };
-    let (geometry, to_pixels) = (shape.geometry(), frame.to_pixels * shape.placement());
-    let is_candidate = shape.has_opaque_fill()
-        && matches!(geometry, Geometry::Path(_) | Geometry::Star(_))
-        && shape.effects().is_empty()
-        && shape.painted_quickly().bounds.transform(to_pixels).contains(frame.window)
-        && to_pixels.keeps_angles();
-    let Some(inverse) = is_candidate.then(|| to_pixels.invert()).flatten() else { return false };
-    // Far corners have lost digits, and the edges between them with them.
-    let far =
-        geometry.bounds().transform(to_pixels).include(to_pixels * Point::ZERO).size().max_side();
-    let margin = MESH_INSET + 2.0 * TOLERANCE + far * 8.0 * f64::EPSILON;
-    let window = frame.window.expand(margin).transform(inverse);
-    let (origin, pixel) = (window.center(), inverse.max_scale());
-    let window = window.translate(-origin.to_vec2());
-    let cut = Cut { origin, ..Cut::new(window.expand(4.0 * pixel), TOLERANCE * pixel) };
-    let polygons = cutter.fill(geometry, &cut);
-    margin < 2.0
-        && !polygons.edges().any(|(a, b)| Obb::of_line(a, b).touches(window))
-        && polygons.contains(Point::ZERO, shape.rule())
+fn has_outlines_to_try(record: &Record) -> bool {
+    record.is_close_up() && record.leaves.len() > 1
 }
 
 fn solid(geometry: &Geometry, to_pixels: Affine) -> Option<Solid> {

@@ -12,7 +12,7 @@ pub enum CullMode {
     None,
     /// What lies outside the view or a clip is left out.
     Viewport,
-    /// So is what opaque leaves hide. No pixel changes.
+    /// So is what opaque leaves hide and, in a close-up, shapes whose outlines pass the view by. No pixel changes.
     #[default]
     Exact,
     /// Leaves up to about 2 pixels across become stand-ins. The only mode that may change pixels.

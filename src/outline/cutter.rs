@@ -3,13 +3,12 @@ use kurbo::{Cap, Point, Vec2};
 use super::dash::Stretches;
 use super::flatten::{Flattener, Sample};
 use super::ribs::Ribber;
+use super::runs::LONG;
 use super::{Polygons, Rib};
 use crate::geom::Contour;
 use crate::style::{Dashes, Join, Pen, Units};
 use crate::{Aabb, Geometry, Path};
 
-/// Past so many segments, a path keeps a box for each contour, and a contour summaries of its runs.
-const LONG: usize = 64;
 /// One cut makes at most this many dashes, and fewer if they have caps. Past it the stroke is
 /// solid, and as faint as they are.
 const MOST_DASHES: f64 = 1e6;

@@ -4,6 +4,7 @@
 //! renderer can use a [`Cutter`] to draw the visible part of a very long path.
 
 mod chunk;
+mod clearance;
 mod cutter;
 mod dash;
 mod flatten;
@@ -12,6 +13,7 @@ mod ribs;
 mod runs;
 
 pub use chunk::ChunkGrid;
+pub(crate) use clearance::Clearance;
 pub use cutter::{Cut, Cutter, StrokeCut};
 pub use polygons::Polygons;
 pub(crate) use polygons::winding_step;

@@ -3,6 +3,9 @@ use std::sync::OnceLock;
 use crate::Aabb;
 use crate::geom::{Segment, distance_squared_to_line};
 
+/// Past so many segments, a path keeps a box for each contour, and a contour summaries of its runs.
+pub(super) const LONG: usize = 64;
+
 /// Summaries of a path's segments in aligned runs of 2, 4, 8 and so on, which let a walk along the
 /// path step over what is outside its window or straighter than its tolerance.
 #[derive(Debug)]

@@ -3,8 +3,11 @@
 use std::collections::HashSet;
 
 use cull2d::cull::Verdict;
-use cull2d::kurbo::Affine;
-use cull2d::{Aabb, At, Camera, CullMode, Custom, Error, Group, Options, Scene, Step, View};
+use cull2d::kurbo::{Affine, Vec2};
+use cull2d::peniko::Color;
+use cull2d::{
+    Aabb, At, Camera, CullMode, Custom, Error, Group, Options, Scene, Shape, Step, Stroke, View,
+};
 
 use crate::support::dice::{Dice, for_seeds};
 use crate::support::model::{Kind, Model, ROOT};
@@ -170,6 +173,23 @@ fn each_reason_for_a_cull_is_named() -> Result<(), Error> {
 }
 
 #[test]
+fn a_close_up_drops_a_frame_around_the_view_unless_the_host_paints_past_it() -> Result<(), Error> {
+    let (mut scene, camera, mut view) = (Scene::new(), Camera::new([200, 100]), View::new());
+    let frame = Shape::new(camera.viewport().expand(20.0)).stroke(Stroke::new(8.0, Color::BLACK));
+    let node = scene.insert(At::top(scene.root()), (), frame)?;
+    assert_eq!(scene.explain(node, &camera, &mut view)?, Verdict::OutlineOutside);
+    let at_its_edge = Camera { center: camera.center + Vec2::new(16.5, 0.0), ..camera };
+    assert_eq!(scene.explain(node, &at_its_edge, &mut view)?, Verdict::Drawn);
+    let mut all = [Options::DEFAULT; 3];
+    (all[0].margin, all[1].pixel_margin, all[2].never_cull) = (30.0, 30.0, true);
+    for options in all {
+        scene.set_options(node, options)?;
+        assert_eq!(scene.explain(node, &camera, &mut view)?, Verdict::Drawn);
+    }
+    Ok(())
+}
+
+#[test]
 fn handles_and_forks_of_another_scene_are_refused() -> Result<(), Error> {
     let (mut scene, mut other) = (Scene::new(), Scene::new());
     scene.insert(At::top(scene.root()), (), square(0.0, 0.0))?;
@@ -178,6 +198,29 @@ fn handles_and_forks_of_another_scene_are_refused() -> Result<(), Error> {
     let (error, returned) = scene.attach(At::top(scene.root()), (), other).unwrap_err();
     assert!(matches!(error, Error::Invalid(_)) && returned.contains(foreign));
     assert_eq!(scene.leaf_count(), 1);
+    Ok(())
+}
+
+#[test]
+fn a_fork_of_a_large_scene_is_small_and_keeps_its_handles_wherever_its_slots_lie()
+-> Result<(), Error> {
+    let leaves = |count: u32| (0..count).map(|key| (key, square(key.into(), 0.0)));
+    let mut scene = Scene::new();
+    let (top, mut freed) = (At::top(scene.root()), scene.fork());
+    freed.extend(At::top(freed.root()), leaves(600))?;
+    let old = scene.extend(top, leaves(140_000))?;
+    drop(freed);
+    // It gets the first slots and the last.
+    let (mut fork, mut alone) = (scene.fork(), Scene::new());
+    let new = fork.extend(At::top(fork.root()), leaves(1000))?;
+    alone.extend(At::top(alone.root()), leaves(1000))?;
+    assert!(new[0].slot() < old[1000].slot() && old[139_999].slot() < new[999].slot());
+    assert!(fork.bytes() < alone.bytes() + 4096);
+    assert!(!fork.contains(old[70_000]) && !scene.contains(new[999]));
+    scene.attach(top, 0, fork).map_err(|refusal| refusal.0)?;
+    for ids in [old, new] {
+        assert!(ids.iter().zip(0..).all(|(&id, key)| scene.key(id) == Some(&key)));
+    }
     Ok(())
 }
 

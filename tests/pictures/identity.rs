@@ -1,8 +1,8 @@
 //! Culling never costs a pixel.
 
-use cull2d::kurbo::{Affine, BezPath, Point};
+use cull2d::kurbo::{Affine, BezPath, Cap, PathEl, Point};
 use cull2d::peniko::{Color, Fill};
-use cull2d::{Aabb, Camera, Content, CullMode, Shape, View};
+use cull2d::{Aabb, Align, Camera, Content, CullMode, Geometry, Join, Shape, Stroke, View};
 
 use crate::random::Random;
 use crate::support::*;
@@ -139,6 +139,74 @@ fn a_filter_gives_the_same_of_content_that_is_blank_culled_or_not_yet_meshed() {
         assert_same(&cold, &warm, "cold and warm");
         assert_same(&cold, &unculled, "culled and not");
     }
+}
+
+#[test]
+fn close_ups_drop_shapes_that_pass_the_view_by_and_look_the_same() {
+    let (mut gpu, mut dropped) = (gpu(), 0);
+    for seed in 0..cases(20) {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let scene = scene_of((0..24).map(|_| sprawling_shape(&mut rng)));
+        for shot in 0..8 {
+            let center = Point::new(20.0 + 60.0 * rng.f64(), 20.0 + 60.0 * rng.f64());
+            let (zoom, rotation) = (3_f64.powi(1 + shot / 2), f64::from(shot % 2) * center.x);
+            let (camera, mut view) =
+                (Camera { center, zoom, rotation, size: [24, 16] }, View::new());
+            let culled = gpu.picture(&scene, &camera, &mut view).unwrap();
+            let unculled = draw(&mut gpu, &scene, &camera, CullMode::Viewport);
+            assert_same(&culled, &unculled, &format!("passing {seed} shot {shot}"));
+            let by_boxes = scene.cull(&camera, &mut View::with_mode(CullMode::Viewport)).stats();
+            dropped += view.latest(&scene).unwrap().stats().oriented - by_boxes.oriented;
+        }
+    }
+    assert!(dropped > 40 * cases(20), "{dropped}");
+}
+
+/// A faint shape that leaves most of its box blank, with any kind of stroke.
+fn sprawling_shape(rng: &mut fastrand::Rng) -> Shape {
+    let (kind, steps, is_closed) = (rng.u8(..8), [3, 3, 3, 90][rng.usize(..4)], rng.bool());
+    let mut point = || Point::new(rng.f64() * 100.0, rng.f64() * 100.0);
+    let (mut outline, corners) = (BezPath::new(), Aabb::from_corners(point(), point()));
+    for contour in 0..1 + kind % 2 {
+        let mut at = point();
+        outline.move_to(at);
+        for step in 0..steps {
+            let mut near = || at + (point() - at) * (3.0 / f64::from(steps)).sqrt();
+            let [a, b, end] = [near(), near(), near()];
+            if step % 2 == contour {
+                outline.curve_to(a, b, end)
+            } else {
+                outline.line_to(end)
+            }
+            at = end;
+        }
+        outline.extend(is_closed.then_some(PathEl::ClosePath));
+    }
+    let mut shape = match kind {
+        0 => Shape::new(Geometry::Ellipse(corners)),
+        1 => Shape::new(corners),
+        _ => Shape::new(outline),
+    };
+    let faint = Color::from_rgba8(rng.u8(..), rng.u8(..), rng.u8(..), 60);
+    let mut stroke = Stroke::new(12.0 * rng.f64().powi(3), faint)
+        .join([Join::Miter, Join::MiterClip, Join::Round, Join::Bevel][rng.usize(..4)])
+        .cap([Cap::Butt, Cap::Round, Cap::Square][rng.usize(..3)])
+        .miter_limit([1.0, 4.0, 10.0][rng.usize(..3)]);
+    stroke = match rng.u8(..8) {
+        0 => stroke.in_pixels(),
+        1 => stroke.align([Align::Inside, Align::Outside][rng.usize(..2)]),
+        2 | 3 => stroke.dashes([2.0, 14.0], 0.0),
+        _ => stroke,
+    };
+    let coats = rng.u8(..4);
+    if coats < 2 {
+        shape = shape.fill(faint).fill_rule([Fill::NonZero, Fill::EvenOdd][rng.usize(..2)]);
+    }
+    if coats > 0 {
+        shape = shape.stroke(stroke);
+    }
+    let stretch = Affine::new([1.0, 0.3, -0.1, 0.6, 5.0, 5.0]);
+    shape.transform(if rng.u8(..4) == 0 { stretch } else { Affine::IDENTITY })
 }
 
 #[test]
