@@ -4,8 +4,8 @@ use kurbo::{Affine, Point, Vec2};
 use lyon::math::point;
 use lyon::path::PathEvent;
 use lyon::tessellation::{
-    BuffersBuilder, FillOptions, FillRule, FillTessellator, FillVertex, GeometryBuilderError,
-    Orientation, TessellationError,
+    FillGeometryBuilder, FillOptions, FillRule, FillTessellator, FillVertex, GeometryBuilder,
+    GeometryBuilderError, Orientation, TessellationError, VertexId,
 };
 use peniko::Fill;
 use peniko::color::Rgba8;
@@ -14,12 +14,26 @@ use super::{Mesh, MeshError, Vertex, is_drawable};
 use crate::Aabb;
 use crate::outline::Polygons;
 
+/// A sweep is given up for a tangle if it would cross more edges than this at a time, on average, or
+/// once it has made so many vertices for each corner.
+const MOST_EDGES_ABREAST: f64 = 256.0;
+const MOST_VERTICES_A_CORNER: usize = 2;
+const SPARE_VERTICES: usize = 256;
+
+/// How polygons become part of a mesh.
+#[derive(Clone, Copy)]
+pub(super) struct Filling {
+    pub to_mesh: Affine,
+    pub rule: Fill,
+    pub color: Rgba8,
+    /// Whether to [give up](MeshError::is_tangle) on edges that cross each other over and over.
+    pub shuns_tangles: bool,
+}
+
 pub(super) fn fill_polygons(
     lyon: &mut FillTessellator,
     polygons: &Polygons,
-    to_mesh: Affine,
-    rule: Fill,
-    color: Rgba8,
+    Filling { to_mesh, rule, color, shuns_tangles }: Filling,
     mesh: &mut Mesh,
 ) -> Result<(), MeshError> {
     let bounds = Aabb::of_points(polygons.points().iter().copied());
@@ -62,13 +76,60 @@ pub(super) fn fill_polygons(
     let options = FillOptions::tolerance(0.01)
         .with_sweep_orientation(sweep)
         .with_fill_rule(if rule == Fill::NonZero { FillRule::NonZero } else { FillRule::EvenOdd });
-    let vertex = |vertex: FillVertex<'_>| {
-        Vertex::at(
-            Point::new(vertex.position().x.into(), vertex.position().y.into()) + center,
-            color,
-        )
+    let corners = polygons.points().len();
+    let edges_abreast = || {
+        let along = |edge: Vec2| if sweep == Orientation::Horizontal { edge.x } else { edge.y };
+        polygons.edges().map(|(a, b)| along(b - a).abs()).sum::<f64>() / bounds.size().max_side()
     };
-    Ok(lyon.tessellate(events, &options, &mut BuffersBuilder::new(mesh, vertex))?)
+    if shuns_tangles && corners as f64 > MOST_EDGES_ABREAST && edges_abreast() > MOST_EDGES_ABREAST
+    {
+        return Err(TessellationError::from(GeometryBuilderError::TooManyVertices).into());
+    }
+    let start = [mesh.vertices.len(), mesh.indices.len()];
+    let budget = start[0] + MOST_VERTICES_A_CORNER * corners + SPARE_VERTICES;
+    let most_vertices = if shuns_tangles { budget } else { usize::MAX }.min(u32::MAX as usize);
+    Ok(lyon.tessellate(
+        events,
+        &options,
+        &mut Triangles { mesh, start, most_vertices, center, color },
+    )?)
+}
+
+/// Takes what lyon makes.
+struct Triangles<'a> {
+    mesh: &'a mut Mesh,
+    /// The vertices and indices that the mesh had.
+    start: [usize; 2],
+    most_vertices: usize,
+    center: Vec2,
+    color: Rgba8,
+}
+
+impl GeometryBuilder for Triangles<'_> {
+    fn add_triangle(&mut self, a: VertexId, b: VertexId, c: VertexId) {
+        self.mesh.indices.extend([a.0, b.0, c.0]);
+    }
+
+    fn abort_geometry(&mut self) {
+        self.mesh.vertices.truncate(self.start[0]);
+        self.mesh.indices.truncate(self.start[1]);
+    }
+}
+
+impl FillGeometryBuilder for Triangles<'_> {
+    fn add_fill_vertex(
+        &mut self,
+        vertex: FillVertex<'_>,
+    ) -> Result<VertexId, GeometryBuilderError> {
+        let (id, near) = (self.mesh.vertices.len(), vertex.position());
+        if id >= self.most_vertices {
+            return Err(GeometryBuilderError::TooManyVertices);
+        }
+        self.mesh
+            .vertices
+            .push(Vertex::at(Point::new(near.x.into(), near.y.into()) + self.center, self.color));
+        Ok(VertexId(id as u32))
+    }
 }
 
 fn fill_convex(ring: &[Point], to_mesh: Affine, color: Rgba8, mesh: &mut Mesh) {
@@ -77,32 +138,6 @@ fn fill_convex(ring: &[Point], to_mesh: Affine, color: Rgba8, mesh: &mut Mesh) {
     let zigzag =
         |step: u32| first + if step % 2 == 1 { step / 2 + 1 } else { (count - step / 2) % count };
     mesh.indices.extend((0..count - 2).flat_map(|step| [step, step + 1, step + 2].map(zigzag)));
-}
-
-/// Inside a turn that is tighter than a vast pen, thousands of folds cross each other, which would
-/// take a sweep minutes. They mostly cover the whole window, and that is then the mesh.
-pub(super) fn fill_folds(
-    folds: &Polygons,
-    window: Aabb,
-    to_mesh: Affine,
-    color: Rgba8,
-    mesh: &mut Mesh,
-) -> Result<(), MeshError> {
-    const PROBES: u32 = 24;
-    let probe = |at: u32| {
-        let share = |step: u32| (f64::from(step) + 0.5) / f64::from(PROBES);
-        window.min
-            + Vec2::new(window.width() * share(at % PROBES), window.height() * share(at / PROBES))
-    };
-    if !window.is_finite()
-        || !(0..PROBES * PROBES).all(|at| folds.contains(probe(at), Fill::NonZero))
-    {
-        return Err(
-            TessellationError::GeometryBuilder(GeometryBuilderError::TooManyVertices).into()
-        );
-    }
-    fill_convex(&window.corners(), to_mesh, color, mesh);
-    Ok(())
 }
 
 /// Whether the ring turns one way only, and goes round once.

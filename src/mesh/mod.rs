@@ -5,14 +5,16 @@
 //! be widened by a vertex shader.
 
 mod fill;
+mod union;
 mod vertex;
 
 use kurbo::{Affine, Point};
-use lyon::tessellation::{FillTessellator, TessellationError};
+use lyon::tessellation::{FillTessellator, GeometryBuilderError, TessellationError};
 use peniko::Fill;
 use peniko::color::Rgba8;
 
-use fill::{fill_folds, fill_polygons};
+use fill::{Filling, fill_polygons};
+use union::Union;
 pub use vertex::Vertex;
 
 use crate::geom::AffineExt;
@@ -30,9 +32,6 @@ const TOLERANCES: [f64; 2] = [0.05, 0.2];
 const TOLERANCE_BY_SIZE: f64 = 0.006;
 /// A stroke this thin, in pixels, hardly overlaps itself, and must be widened when it is drawn.
 const THIN: f64 = 1.5;
-/// A pen of over this many pixels, with over so many pieces in one window, is too folded to sweep.
-const VAST_PEN: f64 = 1e4;
-const MOST_FOLDS: usize = 512;
 /// A strip that reaches further than this from its outline is cut to the window, as an outline.
 const WIDEST_STRIP: f64 = 64.0;
 
@@ -45,6 +44,10 @@ impl MeshError {
     const OUT_OF_RANGE: Self = Self(TessellationError::UnsupportedParamater(
         lyon::tessellation::UnsupportedParamater::PositionIsNaN,
     ));
+
+    fn is_tangle(&self) -> bool {
+        self.0 == GeometryBuilderError::TooManyVertices.into()
+    }
 }
 
 /// Whether f32 holds the position, and the products that lyon makes of it.
@@ -173,7 +176,9 @@ impl Tessellator {
         mesh: &mut Mesh,
     ) -> Result<(), MeshError> {
         let polygons = self.cutter.fill(geometry, &space.cut(geometry));
-        fill_polygons(&mut self.lyon, polygons, Affine::scale(space.scale), rule, color, mesh)
+        let filling =
+            Filling { to_mesh: Affine::scale(space.scale), rule, color, shuns_tangles: false };
+        fill_polygons(&mut self.lyon, polygons, filling, mesh)
     }
 
     /// Appends a stroke. On an error the mesh is as it was.
@@ -197,21 +202,21 @@ impl Tessellator {
                            to_mesh,
                            coverage: f64| {
             let stroke = self.cutter.stroke(geometry, &pen, dashes, cut);
-            if pen.width() > VAST_PEN * cut.pixel && stroke.polygons.iter().count() > MOST_FOLDS {
-                return fill_folds(
-                    stroke.polygons,
-                    cut.window,
-                    to_mesh,
-                    faded(coverage * stroke.coverage),
-                    mesh,
-                );
+            let color = faded(coverage * stroke.coverage);
+            let filling = Filling { to_mesh, rule: Fill::NonZero, color, shuns_tangles: true };
+            match fill_polygons(&mut self.lyon, stroke.polygons, filling, mesh) {
+                Err(error) if error.is_tangle() => {}
+                done => return done,
             }
+            let mut union =
+                Union::within(Aabb::of_points(stroke.polygons.points().iter().copied()));
+            self.cutter.strips(geometry, &pen, dashes, cut, false, |ribs| {
+                union.add_strip(ribs, pen.width() / 2.0)
+            });
             fill_polygons(
                 &mut self.lyon,
-                stroke.polygons,
-                to_mesh,
-                Fill::NonZero,
-                faded(coverage * stroke.coverage),
+                &union.finish(),
+                Filling { shuns_tangles: false, ..filling },
                 mesh,
             )
         };

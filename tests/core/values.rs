@@ -158,7 +158,6 @@ fn shapes_that_no_scene_would_take_still_have_answers() {
 #[test]
 fn an_extreme_shape_gives_a_sound_mesh_or_an_error() {
     use cull2d::mesh::{Mesh, MeshSpace, StrokeStyle, Tessellator};
-    use cull2d::style::{Pen, Units};
 
     let mut tessellator = Tessellator::default();
     for_seeds(600, |dice| {
@@ -172,10 +171,7 @@ fn an_extreme_shape_gives_a_sound_mesh_or_an_error() {
             scale,
             window: Aabb::around(Point::ZERO, Vec2::splat(512.0 / scale)),
         };
-        // The folds of a pen that is millions of pixels wide can take lyon minutes.
-        let is_vast =
-            |pen: &Pen| pen.width() * if pen.units == Units::Local { scale } else { 1.0 } > 1e5;
-        let result = match shape.pen().filter(|pen| !is_vast(pen) && dice.chance(0.8)) {
+        let result = match shape.pen().filter(|_| dice.chance(0.8)) {
             Some(pen) => {
                 let mut style = StrokeStyle {
                     pen,

@@ -136,3 +136,40 @@ fn a_stroke_that_is_wider_than_the_view_has_its_edge_in_place() {
     let ink = total_alpha(&draw(&mut gpu(), &scene, &camera, CullMode::Exact));
     assert!((ink - 5000.0).abs() < 40.0, "{ink}");
 }
+
+#[test]
+fn the_dashes_of_a_vast_pen_are_stripes_across_the_view() {
+    let pen = Stroke::new(1e6, RED).dashes([1.0, 1.0], 0.0);
+    let line = Geometry::Line((0.0, 0.0).into(), (2000.0, 0.0).into());
+    let scene = scene_of([Shape::new(line).stroke(pen)]);
+    let picture = draw(&mut gpu(), &scene, &Camera::new([48, 48]), CullMode::Exact);
+    assert!((0..48).all(|x| picture.at(x, 9)[3] == [255, 0][x as usize % 2]));
+}
+
+#[test]
+fn a_translucent_scribble_paints_once_what_an_opaque_one_paints_and_takes_few_triangles() {
+    let mut gpu = gpu();
+    for seed in 0..cases(6) {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let (mut scribble, mut at) = (BezPath::new(), Point::new(100.0, 100.0));
+        scribble.move_to(at);
+        for _ in 0..120 {
+            let mut near = || at + Vec2::new(rng.f64() - 0.5, rng.f64() - 0.5) * 30.0;
+            let [a, b, end] = [near(), near(), near()];
+            scribble.curve_to(a, b, end);
+            at = end;
+        }
+        let (width, join) = (6.0 + 30.0 * rng.f64(), [Join::Round, Join::Bevel][rng.usize(..2)]);
+        let [opaque, translucent] = [RED, RED.with_alpha(0.5)].map(|color| {
+            let shape = Shape::new(scribble.clone()).stroke(Stroke::new(width, color).join(join));
+            draw(&mut gpu, &scene_of([shape]), &Camera::new([200, 200]), CullMode::Exact)
+        });
+        assert!(gpu.stats().failed.is_empty() && total_alpha(&opaque) > 2000.0);
+        assert!(gpu.stats().triangles < 5000, "seed {seed}: {:?}", gpu.stats());
+        let alphas = opaque.data.iter().zip(&translucent.data).map(|(a, b)| (a[3] / 2, b[3]));
+        let wrong: Vec<_> = alphas.filter(|(half, ours)| half.abs_diff(*ours) > 2).collect();
+        // Rounding may move an edge across one of a pixel's four samples.
+        assert!(wrong.len() < 20, "seed {seed}: {wrong:?}");
+        assert!(wrong.iter().all(|&(half, ours)| ours <= 128 && half.abs_diff(ours) < 35));
+    }
+}

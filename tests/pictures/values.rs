@@ -128,20 +128,6 @@ fn a_shape_that_cannot_be_meshed_is_reported_and_the_rest_is_drawn() {
 }
 
 #[test]
-fn a_stroke_that_the_tessellator_refuses_is_reported_and_the_rest_is_drawn() {
-    // Each dash of this pen is a sliver across the window, and they leave gaps.
-    let pen = Stroke::new(1e6, RED).dashes([0.5, 0.6], 0.0);
-    let shapes = [
-        Shape::new(Geometry::Line((0.0, 0.0).into(), (1000.0, 0.0).into())).stroke(pen),
-        Shape::new(Aabb::new(0.0, 0.0, 4.0, 4.0)).fill(BLUE),
-    ];
-    let (mut gpu, scene) = (gpu(), scene_of(shapes));
-    let picture = draw(&mut gpu, &scene, &Camera::new([48, 48]), CullMode::Exact);
-    assert_eq!(picture.at(1, 1), [0, 0, 255, 255]);
-    assert!(gpu.stats().failed.iter().map(|&node| scene.key(node)).eq([Some(&0)]));
-}
-
-#[test]
 fn a_renderer_outlives_the_panic_of_a_painter() {
     struct Faulty;
     impl cull2d::scene::Painter for Faulty {
