@@ -11,6 +11,7 @@ mod flatten;
 mod polygons;
 mod ribs;
 mod runs;
+mod strip;
 
 pub use chunk::ChunkGrid;
 pub(crate) use clearance::Clearance;

@@ -1,7 +1,6 @@
 use kurbo::{BezPath, Point};
 use peniko::Fill;
 
-use super::Rib;
 use crate::Aabb;
 
 /// Closed polygons that are filled together.
@@ -109,32 +108,6 @@ impl Polygons {
                 self.points
                     .push(onto_edge(near.lerp(far, depth(near) / (depth(near) - depth(far)))));
             }
-        }
-    }
-
-    /// Adds polygons whose non-zero fill is the area that the strip sweeps.
-    pub(crate) fn push_strip(&mut self, ribs: &[Rib], half_width: f64, window: Aabb) {
-        let triangles = |from: &Rib, to: &Rib| {
-            let ([a, b], [c, d]) = (from.ends(half_width), to.ends(half_width));
-            [[a, c, b], [b, c, d]]
-        };
-        let is_backward =
-            |[a, b, c]: &[Point; 3]| (*b - *a).cross(*c - *a) > 1e-9 * half_width * half_width;
-        // Inside a turn tighter than the pen the strip runs backward, and would cancel what it
-        // overlaps. Those triangles are taken out and turned round.
-        let mut previous: Option<&Rib> = None;
-        for run in ribs.chunk_by(|from, to| !triangles(from, to).iter().any(is_backward)) {
-            for mut triangle in previous.iter().flat_map(|from| triangles(from, &run[0])) {
-                if is_backward(&triangle) {
-                    triangle.reverse();
-                }
-                self.push(triangle, window);
-            }
-            if run.len() > 1 {
-                let side = |side: usize| run.iter().map(move |rib| rib.ends(half_width)[side]);
-                self.push(side(0).chain(side(1).rev()), window);
-            }
-            previous = run.last();
         }
     }
 }

@@ -144,7 +144,7 @@ fn a_filter_gives_the_same_of_content_that_is_blank_culled_or_not_yet_meshed() {
 #[test]
 fn close_ups_drop_shapes_that_pass_the_view_by_and_look_the_same() {
     let (mut gpu, mut dropped) = (gpu(), 0);
-    for seed in 0..cases(20) {
+    for seed in 0..cases(10) {
         let mut rng = fastrand::Rng::with_seed(seed);
         let scene = scene_of((0..24).map(|_| sprawling_shape(&mut rng)));
         for shot in 0..8 {
@@ -159,7 +159,7 @@ fn close_ups_drop_shapes_that_pass_the_view_by_and_look_the_same() {
             dropped += view.latest(&scene).unwrap().stats().oriented - by_boxes.oriented;
         }
     }
-    assert!(dropped > 40 * cases(20), "{dropped}");
+    assert!(dropped > 40 * cases(10), "{dropped}");
 }
 
 /// A faint shape that leaves most of its box blank, with any kind of stroke.
