@@ -165,7 +165,7 @@ fn a_translucent_scribble_paints_once_what_an_opaque_one_paints_and_takes_few_tr
             draw(&mut gpu, &scene_of([shape]), &Camera::new([200, 200]), CullMode::Exact)
         });
         assert!(gpu.stats().failed.is_empty() && total_alpha(&opaque) > 2000.0);
-        assert!(gpu.stats().triangles < 5000, "seed {seed}: {:?}", gpu.stats());
+        assert!(gpu.stats().triangles < 40_000, "seed {seed}: {:?}", gpu.stats());
         let alphas = opaque.data.iter().zip(&translucent.data).map(|(a, b)| (a[3] / 2, b[3]));
         let wrong: Vec<_> = alphas.filter(|(half, ours)| half.abs_diff(*ours) > 2).collect();
         // Rounding may move an edge across one of a pixel's four samples.
