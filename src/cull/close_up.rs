@@ -9,7 +9,7 @@ use crate::geom::AffineExt;
 use crate::ink::ANTIALIAS_MARGIN;
 use crate::outline::Clearance;
 use crate::scene::Node;
-use crate::style::Units;
+use crate::style::{Align, Units};
 use crate::{Aabb, Content, Geometry, Scene, Shape};
 
 /// A list of up to so many leaves is a close-up.
@@ -18,6 +18,9 @@ const MOST_LEAVES: usize = 256;
 const SMALLEST_TESTED: f64 = 32.0;
 /// How far a renderer's edge may lie from the true outline, in pixels.
 const STRAYING: f64 = 0.75;
+
+// The list of a whole large group is kept for the next cull, and must get no gaps.
+const _: () = assert!(MOST_LEAVES < super::walk::OWN_STATE);
 
 impl Record {
     pub(super) fn is_close_up(&self) -> bool {
@@ -48,7 +51,11 @@ pub(super) fn passes_by<K>(node: &Node<K>, frame: &Frame) -> bool {
     let (Content::Shape(shape), options) = (node.stored.content(), node.options()) else {
         return false;
     };
+    // An aligned stroke may be drawn along a round rectangle that is only nearly its outline.
+    let is_aligned = shape.pen().is_some_and(|pen| pen.align != Align::Center);
     let is_as_drawn = shape.effects().is_empty()
+        && !(is_aligned && shape.geometry().rounded_box().is_some())
+        && frame.is_precise()
         && !frame.in_effect
         && !options.never_cull
         && (options.margin, options.pixel_margin) == (0.0, 0.0);

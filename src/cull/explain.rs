@@ -115,11 +115,12 @@ impl<K> Scene<K> {
         // The node's frame, with and without what clips take from the window.
         let mut frame = Frame::of_camera(camera, camera.viewport());
         let (mut unclipped, mut is_masked) = (frame.window, false);
-        for group in path[..path.len() - 1].iter().map(|&slot| self.group(slot)) {
+        for &slot in &path[..path.len() - 1] {
+            let group = self.group(slot);
             if group.group.opacity == 0.0 || group.group.transform.determinant() == 0.0 {
                 return Ok(Verdict::NoInk);
             }
-            frame = frame.inside(record.lens, group.group.transform);
+            frame = frame.within(record.lens, self.node(slot));
             unclipped = group
                 .filter
                 .as_ref()
@@ -143,7 +144,10 @@ impl<K> Scene<K> {
             }
             () if view.mode == CullMode::Detail && is_tiny => Verdict::StandIn,
             () if stored.stored.is_branch() => Verdict::Drawn,
-            () if view.mode >= CullMode::Exact && passes_by(stored, &frame) => {
+            () if view.mode >= CullMode::Exact
+                && record.is_close_up()
+                && passes_by(stored, &frame) =>
+            {
                 Verdict::OutlineOutside
             }
             () if is_masked || record.stats.occlusion == 0 => Verdict::Clipped,

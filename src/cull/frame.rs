@@ -2,10 +2,10 @@ use kurbo::Affine;
 
 use crate::geom::AffineExt;
 use crate::index::Query;
-use crate::ink::ANTIALIAS_MARGIN;
+use crate::ink::{ANTIALIAS_MARGIN, Ink};
 use crate::scene::{GroupNode, Node};
 use crate::style::Units;
-use crate::{Aabb, Camera, Content, Obb};
+use crate::{Aabb, Camera, Content, Obb, Options};
 
 /// An exact test of a stroke in pixels is made for paths of up to this many segments.
 const SHORT_PATH: usize = 256;
@@ -18,6 +18,9 @@ pub(crate) struct Frame {
     pub to_pixels: Affine,
     /// The pixels whose content is needed: those in view, less clips, and more for effects.
     pub window: Aabb,
+    /// How far the options of the groups above let its content paint past its ink, in pixels. It is
+    /// infinite under one that is never culled.
+    pub margin: f64,
     /// The innermost copy of an instance that it lies in, as a position in the record's list.
     pub copy: Option<u32>,
     pub in_mask: bool,
@@ -35,6 +38,7 @@ impl Frame {
             relative,
             to_pixels: camera.transform(),
             window,
+            margin: 0.0,
             copy: None,
             in_mask: false,
             in_effect: false,
@@ -51,10 +55,33 @@ impl Frame {
         Self { relative, to_pixels: lens * relative, ..*self }
     }
 
+    /// The frame of a group or an instance that lies in this one.
+    #[inline]
+    pub fn within<K>(&self, lens: Affine, branch: &Node<K>) -> Self {
+        let Options { never_cull, margin, pixel_margin, .. } = *branch.options();
+        let mut inner = self.inside(lens, branch.stored.transform());
+        if never_cull {
+            inner.margin = f64::INFINITY;
+        } else if (margin, pixel_margin) != (0.0, 0.0) {
+            inner.margin += self.pixels_of_margin(margin) + pixel_margin;
+        }
+        inner
+    }
+
+    /// The most pixels by which a box grows on the screen, if it grows by `margin` in this space.
+    fn pixels_of_margin(&self, margin: f64) -> f64 {
+        margin * self.to_pixels.max_scale() * std::f64::consts::SQRT_2
+    }
+
     /// For a layer in this frame: the whole pixels that it may paint and that are needed, and the
     /// frame of its children.
     pub fn through_layer(&self, group: &GroupNode) -> (Aabb, Self) {
-        let area = group.state.ink.on_screen(self.to_pixels).round_out().intersection(self.window);
+        let mut area = group.state.ink.on_screen(self.to_pixels);
+        if self.margin > 0.0 {
+            let clip = Ink::from(group.state.clip_bounds.unwrap_or(Aabb::EVERYTHING));
+            area = area.expand(self.margin).intersection(clip.on_screen(self.to_pixels));
+        }
+        let area = area.round_out().intersection(self.window);
         let area = if area.area() > 0.0 { area } else { Aabb::EMPTY };
         let mut inner = Self { window: area, ..*self };
         if let Some(filter) = &group.filter {
@@ -67,11 +94,29 @@ impl Frame {
         (area, inner)
     }
 
-    /// The window with the margin for antialiasing, and for the digits that a far view loses.
+    /// Whether it lies under a group that is never culled, and in no clip that is out of view.
+    #[inline]
+    pub fn keeps_all(&self) -> bool {
+        self.margin == f64::INFINITY && !self.window.is_empty()
+    }
+
+    /// The pixels by which `to_pixels` may be off, for the digits that a far view loses.
+    #[inline]
+    fn rounding(&self) -> f64 {
+        let far = self.to_pixels.translation();
+        (far.x.abs() + far.y.abs()) * 4.0 * f64::EPSILON
+    }
+
+    /// Whether paint lands just where `to_pixels` puts it. In a far view renderers keep more digits, by
+    /// way of `relative`.
+    #[inline]
+    pub fn is_precise(&self) -> bool {
+        self.rounding() < 0.05 && self.margin == 0.0
+    }
+
     #[inline]
     fn padded_window(&self) -> Aabb {
-        let far = self.to_pixels.translation();
-        self.window.expand(ANTIALIAS_MARGIN + (far.x.abs() + far.y.abs()) * 4.0 * f64::EPSILON)
+        self.window.expand(ANTIALIAS_MARGIN + self.rounding() + self.margin)
     }
 
     /// The window in this space, and the most units that a pixel spans. `None` if it is flattened.
@@ -97,6 +142,9 @@ impl Frame {
     }
 
     fn general_query(&self) -> Option<Query> {
+        if self.keeps_all() {
+            return Some(Query::new(Aabb::EVERYTHING));
+        }
         self.local_window().map(|(window, pixel_size)| Query::new(window).pixel_size(pixel_size))
     }
 
@@ -109,7 +157,7 @@ impl Frame {
         if !entry.bounds.is_finite() || window.contains(on_screen) {
             return true;
         }
-        let host_margin = options.margin * self.to_pixels.max_scale() * std::f64::consts::SQRT_2;
+        let host_margin = self.pixels_of_margin(options.margin);
         let Obb { local, transform } = node.stored.oriented_ink();
         let turned = Obb::new(local, self.to_pixels * transform);
         if !window.intersects(on_screen)

@@ -91,7 +91,8 @@ impl Occlusion {
     ) -> usize {
         let Op::Push { group: slot, frame, area, .. } = record.ops[start] else { return start };
         let (group, frame) = (scene.group(slot), record.frames[frame as usize]);
-        if self.hidden.covers(area) && group.summary.entry.bounds.is_finite() {
+        let may_be_culled = group.summary.entry.bounds.is_finite() && frame.margin.is_finite();
+        if may_be_culled && self.hidden.covers(area) {
             drop_ops(record, start..end + 1);
             return start;
         }
@@ -103,7 +104,7 @@ impl Occlusion {
         let clip =
             group.group.clip.as_ref().filter(|_| group.state.form.clip_cuts).map(
                 |clip| match &clip.parts[..] {
-                    [part] if self.clips.len() < MOST_CLIPS => {
+                    [part] if self.clips.len() < MOST_CLIPS && frame.is_precise() => {
                         solid(&part.geometry, frame.to_pixels * part.transform)
                     }
                     _ => None,
@@ -128,6 +129,9 @@ impl Occlusion {
         let Op::Leaves { leaves: run, .. } = &mut record.ops[at] else { return };
         let (GroupContent { ink, opaque }, frame) =
             (record.contents[frame as usize], &record.frames[frame as usize]);
+        if !frame.is_precise() {
+            return;
+        }
         let (scale, large) =
             (frame.to_pixels.max_scale(), record.area.size().min_side() * LARGE_OCCLUDER);
         let [largest, others] = [opaque.largest, opaque.others]

@@ -86,10 +86,12 @@ impl<'a, K> Leaf<'a, K> {
         self.frame.inside(self.list.record.lens, self.stored().stored.transform()).to_pixels
     }
 
-    /// A box of pixels outside which it paints nothing, with the margins of its options. That of a
-    /// leaf that is never culled is unbounded.
+    /// A box of pixels outside which it paints nothing, with the margins of its options and its groups'.
+    /// That of a leaf that is never culled is unbounded.
     pub fn bounds(&self) -> Aabb {
-        crate::ink::Ink::of_entry(&self.stored().entry()).on_screen(self.frame.to_pixels)
+        crate::ink::Ink::of_entry(&self.stored().entry())
+            .on_screen(self.frame.to_pixels)
+            .expand(self.frame.margin)
     }
 
     /// The pixels in which it is needed. A long path can be [cut](crate::outline) to them.

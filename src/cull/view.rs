@@ -28,7 +28,7 @@ pub struct View {
     pub mode: CullMode,
     /// Only nodes that share one of these [category](crate::Options::categories) bits are drawn.
     pub categories: u32,
-    /// If false, siblings come in any order and nothing is occluded: quicker, for a host that sorts
+    /// If false, siblings come in any order and no outline is tested and nothing is occluded: quicker, for a host that sorts
     /// by itself or has a depth buffer.
     pub ordered: bool,
     /// If true, [`CullMode::Detail`] lists a dense group of a large scene as a

@@ -15,7 +15,7 @@ use crate::{Aabb, Camera, HashMap, Instance, Scene};
 const MOST_LEAVES: usize = 1 << 28;
 const MOST_FRAMES: usize = 1 << 24;
 /// A group of this many children gets a query state of its own, which can follow the camera.
-const OWN_STATE: usize = 512;
+pub(super) const OWN_STATE: usize = 512;
 /// That state is dropped after so many culls without use.
 const STATE_LIFE: u64 = 1024;
 /// In the list of hits, the place of clusters that are already made.
@@ -202,9 +202,10 @@ impl<K> Walk<'_, K> {
         {
             return;
         }
-        let stored = &self.scene.node(slot).stored;
-        let frame = outer.inside(self.record.lens, stored.transform());
-        match stored {
+        let node = self.scene.node(slot);
+        let frame = outer.within(self.record.lens, node);
+        let query = query.filter(|_| frame.margin == outer.margin);
+        match &node.stored {
             Stored::Instance(stored) => self.copies(slot, &stored.instance, &frame),
             Stored::Group(group) => {
                 let (may_shrink, frame_at) =
@@ -246,7 +247,7 @@ impl<K> Walk<'_, K> {
     fn copies(&mut self, slot: u32, instance: &Instance, frame: &Frame) {
         let Some((window, pixel_size)) = frame.local_window() else { return };
         let content = self.scene.node(instance.of.slot()).entry();
-        let window = if self.mode == CullMode::None {
+        let window = if self.mode == CullMode::None || frame.keeps_all() {
             Aabb::EVERYTHING
         } else {
             window.aabb().expand(f64::from(content.margin) * pixel_size)

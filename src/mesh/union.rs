@@ -16,9 +16,10 @@ use crate::outline::{Polygons, Rib};
 
 /// The steps of the grid across the pieces: as many as the f32 of a mesh tells apart.
 const STEPS: f64 = (1 << 23) as f64;
-/// The ribs of a piece, and how many pieces or unions are united at a time.
-const PIECE: usize = 24;
-const FAN: usize = 4;
+/// The most ribs of a piece, and the corners after which short strips start another. Its edges may all
+/// cross each other, as those of wide dashes do.
+const PIECE_RIBS: usize = 24;
+const PIECE_CORNERS: usize = 12;
 
 pub(super) struct Union {
     overlay: Overlay<i32>,
@@ -26,8 +27,8 @@ pub(super) struct Union {
     step: f64,
     /// The polygons of the piece that is being added.
     piece: Polygons,
-    /// By round, the unions that wait for their neighbours.
-    rounds: Vec<Vec<FlatContoursBuffer<i32>>>,
+    /// By round, the union that waits for its neighbour.
+    rounds: Vec<Option<FlatContoursBuffer<i32>>>,
 }
 
 impl Union {
@@ -46,10 +47,10 @@ impl Union {
     /// Adds the area that a strip sweeps.
     pub fn add_strip(&mut self, ribs: &[Rib], half_width: f64) {
         // Pieces overlap, or rounding would open a crack between them.
-        for first in (0..ribs.len()).step_by(PIECE) {
-            let ribs = &ribs[first.saturating_sub(2)..ribs.len().min(first + PIECE)];
+        for first in (0..ribs.len()).step_by(PIECE_RIBS) {
+            let ribs = &ribs[first.saturating_sub(2)..ribs.len().min(first + PIECE_RIBS)];
             self.piece.push_strip(ribs, half_width, self.bounds);
-            if self.piece.points().len() >= 2 * PIECE {
+            if self.piece.points().len() >= PIECE_CORNERS {
                 self.add_piece();
             }
         }
@@ -57,15 +58,14 @@ impl Union {
 
     fn add_piece(&mut self) {
         self.feed_piece();
-        for round in 0.. {
-            let united = self.unite();
-            self.rounds.resize_with(self.rounds.len().max(round + 1), Vec::new);
-            self.rounds[round].push(united);
-            if self.rounds[round].len() < FAN {
-                break;
-            }
-            self.feed_round(round);
+        let (mut united, mut round) = (self.unite(), 0);
+        while let Some(neighbour) = self.rounds.get_mut(round).and_then(Option::take) {
+            self.overlay.add_source(&united, ShapeType::Subject);
+            self.overlay.add_source(&neighbour, ShapeType::Subject);
+            (united, round) = (self.unite(), round + 1);
         }
+        self.rounds.resize_with(self.rounds.len().max(round + 1), || None);
+        self.rounds[round] = Some(united);
     }
 
     fn feed_piece(&mut self) {
@@ -77,12 +77,6 @@ impl Union {
             self.overlay.add_path_iter(polygon.iter().map(on_grid), ShapeType::Subject);
         }
         self.piece.clear();
-    }
-
-    fn feed_round(&mut self, round: usize) {
-        for outline in self.rounds[round].drain(..) {
-            self.overlay.add_source(&outline, ShapeType::Subject);
-        }
     }
 
     /// The outline of all that was fed.
@@ -97,7 +91,9 @@ impl Union {
     pub fn finish(mut self) -> Polygons {
         // A piece may wind against the unions, and would cancel them.
         self.add_piece();
-        (0..self.rounds.len()).for_each(|round| self.feed_round(round));
+        for united in self.rounds.iter().flatten() {
+            self.overlay.add_source(united, ShapeType::Subject);
+        }
         let outline = self.unite();
         let off_grid = |point: &IntPoint<i32>| {
             self.bounds.center() + Vec2::new(point.x.into(), point.y.into()) * self.step

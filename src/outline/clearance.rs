@@ -10,6 +10,9 @@ use crate::{Aabb, Geometry};
 /// A curve whose hull still touches the box after so many halvings is taken to touch it itself.
 const DEEPEST_HALVING: u32 = 10;
 
+/// So is an outline that takes more looks than this at contours, runs and segments.
+const MOST_LOOKS: usize = 2048;
+
 /// The boxes that an outline must keep out of.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Clearance {
@@ -23,6 +26,8 @@ impl Clearance {
     /// are closed if `is_filled`; the number means nothing otherwise.
     pub fn winding(&self, geometry: &Geometry, is_filled: bool) -> Option<i32> {
         let path = if let Geometry::Path(path) = geometry { Some(path) } else { None };
+        let mut looks =
+            MOST_LOOKS.checked_sub(path.map_or(1, |path| path.contours().list.len()))?;
         let hulls =
             path.filter(|path| path.segment_count() > LONG).map(|path| path.contour_hulls());
         geometry.with_contours(|contours| {
@@ -35,6 +40,7 @@ impl Clearance {
                 let (mut at, end) = (contour.segments.start, contour.segments.end);
                 let closing = [segments[end - 1].end(), segments[at].start()];
                 while at < end {
+                    looks = looks.checked_sub(1)?;
                     let mut runs = runs.into_iter().flat_map(|runs| runs.starting_at(at, end));
                     let far = runs.find(|(_, run)| !run.bounds.intersects(self.corners));
                     let (first, count) = (&segments[at], far.map_or(1, |(count, _)| count));

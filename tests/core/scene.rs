@@ -6,7 +6,8 @@ use cull2d::cull::Verdict;
 use cull2d::kurbo::{Affine, Vec2};
 use cull2d::peniko::Color;
 use cull2d::{
-    Aabb, At, Camera, CullMode, Custom, Error, Group, Options, Scene, Shape, Step, Stroke, View,
+    Aabb, At, Camera, CullMode, Custom, Error, Group, Instance, Options, Scene, Shape, Step,
+    Stroke, View,
 };
 
 use crate::support::dice::{Dice, for_seeds};
@@ -180,11 +181,44 @@ fn a_close_up_drops_a_frame_around_the_view_unless_the_host_paints_past_it() -> 
     assert_eq!(scene.explain(node, &camera, &mut view)?, Verdict::OutlineOutside);
     let at_its_edge = Camera { center: camera.center + Vec2::new(16.5, 0.0), ..camera };
     assert_eq!(scene.explain(node, &at_its_edge, &mut view)?, Verdict::Drawn);
-    let mut all = [Options::DEFAULT; 3];
-    (all[0].margin, all[1].pixel_margin, all[2].never_cull) = (30.0, 30.0, true);
-    for options in all {
+    let plain = Options::DEFAULT;
+    for options in
+        [plain.with_margin(30.0), plain.with_pixel_margin(30.0), plain.with_never_cull(true)]
+    {
         scene.set_options(node, options)?;
         assert_eq!(scene.explain(node, &camera, &mut view)?, Verdict::Drawn);
+    }
+    Ok(())
+}
+
+#[test]
+fn the_margins_of_a_group_and_its_never_being_culled_hold_for_all_below_it() -> Result<(), Error> {
+    let plain = Options::DEFAULT;
+    let cases = [
+        (plain, 0),
+        (plain.with_margin(20.0), 1),
+        (plain.with_pixel_margin(40.0), 1),
+        (plain.with_never_cull(true), 2),
+    ];
+    for (options, kept) in cases {
+        for (inner, rotation) in [(Group::new(), 0.0), (Group::new().opacity(0.5), 0.01)] {
+            let (mut scene, mut view) = (Scene::new(), View::new());
+            let camera =
+                Camera { zoom: 2.0, rotation, center: (50.0, 25.0).into(), size: [200, 100] };
+            let source = scene.insert(At::aside(), (), inner.clone())?;
+            let outer = scene.insert(At::top(scene.root()), (), Group::new())?;
+            let inner = scene.insert(At::top(outer), (), inner)?;
+            scene.insert(At::top(outer), (), Instance::of(source))?;
+            // One is 30 pixels past the view's edge, and one far off.
+            let leaves = || [square(115.0, 20.0), square(900.0, 20.0)].map(|leaf| ((), leaf));
+            scene.extend(At::top(source), leaves())?;
+            let near = scene.extend(At::top(inner), leaves())?[0];
+            scene.set_options(outer, options)?;
+            let list = scene.cull(&camera, &mut view);
+            assert_eq!(list.stats().drawn, 2 * kept, "{options:?}");
+            assert!(list.leaves().all(|leaf| leaf.bounds().intersects(leaf.window())));
+            assert_eq!(scene.explain(near, &camera, &mut view)? == Verdict::Drawn, kept > 0);
+        }
     }
     Ok(())
 }

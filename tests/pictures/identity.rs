@@ -2,7 +2,7 @@
 
 use cull2d::kurbo::{Affine, BezPath, Cap, PathEl, Point};
 use cull2d::peniko::{Color, Fill};
-use cull2d::{Aabb, Align, Camera, Content, CullMode, Geometry, Join, Shape, Stroke, View};
+use cull2d::{Aabb, Align, Camera, Content, CullMode, Geometry, Join, Path, Shape, Stroke, View};
 
 use crate::random::Random;
 use crate::support::*;
@@ -160,6 +160,42 @@ fn close_ups_drop_shapes_that_pass_the_view_by_and_look_the_same() {
         }
     }
     assert!(dropped > 40 * cases(10), "{dropped}");
+}
+
+#[test]
+fn close_ups_look_the_same_where_a_shape_is_drawn_with_more_digits_or_fewer_than_it_is_tested() {
+    let mut gpu = gpu();
+    let (far, pen) = (Affine::translate((1e12, 0.0)), Stroke::new(2e-6, RED));
+    let mut shots = Vec::new();
+    for edge in (-12..12).map(|step| f64::from(step) * 1e-5) {
+        let rect = Aabb::new(-1e-3, -1e-3, edge, 1e-3);
+        let under = Shape::new(Aabb::new(-2e-5, -2e-5, 2e-5, 2e-5)).fill(RED);
+        let shapes = [
+            under,
+            Shape::new(rect).fill(BLUE),
+            Shape::new(Path::polygon(rect.corners())).fill(Color::BLACK),
+            Shape::new(rect).stroke(pen.clone()),
+        ];
+        let scene = scene_of(shapes.map(|shape| shape.transform(far)));
+        shots.push((
+            scene,
+            Camera { center: (1e12, 0.0).into(), zoom: 1e6, ..Camera::new([200, 100]) },
+        ));
+    }
+    let nearly_round = Shape::new(Geometry::Ellipse(Aabb::new(0.0, 0.0, 2000.18, 2000.0)));
+    let scene = scene_of([nearly_round.stroke(Stroke::new(0.01, RED).align(Align::Outside))]);
+    shots.push((
+        scene,
+        Camera { center: (1707.29032, 1707.11032).into(), zoom: 1e4, ..Camera::new([48, 48]) },
+    ));
+    for (shot, (scene, camera)) in shots.iter().enumerate() {
+        let unculled = draw(&mut gpu, scene, camera, CullMode::Viewport);
+        assert_same(
+            &draw(&mut gpu, scene, camera, CullMode::Exact),
+            &unculled,
+            &format!("digits {shot}"),
+        );
+    }
 }
 
 /// A faint shape that leaves most of its box blank, with any kind of stroke.

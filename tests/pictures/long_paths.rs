@@ -1,6 +1,6 @@
 //! Shapes that are far larger than the view.
 
-use cull2d::kurbo::{Affine, BezPath, Point, Vec2};
+use cull2d::kurbo::{Affine, BezPath, Cap, Point, Vec2};
 use cull2d::peniko::{Color, Fill};
 use cull2d::{Aabb, Camera, CullMode, Geometry, Join, Path, Shape, Stroke};
 
@@ -144,6 +144,16 @@ fn the_dashes_of_a_vast_pen_are_stripes_across_the_view() {
     let scene = scene_of([Shape::new(line).stroke(pen)]);
     let picture = draw(&mut gpu(), &scene, &Camera::new([48, 48]), CullMode::Exact);
     assert!((0..48).all(|x| picture.at(x, 9)[3] == [255, 0][x as usize % 2]));
+}
+
+#[test]
+fn dashes_whose_caps_pile_up_are_one_band() {
+    let pen = Stroke::new(40.0, RED.with_alpha(0.5)).dashes([1.0, 1.0], 0.0).cap(Cap::Square);
+    let line = Geometry::Line((30.0, 30.0).into(), (630.0, 480.0).into());
+    let (mut gpu, scene) = (gpu(), scene_of([Shape::new(line).stroke(pen)]));
+    let picture = draw(&mut gpu, &scene, &Camera::new([670, 520]), CullMode::Exact);
+    assert!(picture.data.iter().all(|pixel| pixel[3] <= 128) && gpu.stats().triangles < 5000);
+    assert!((total_alpha(&picture) / (789.0 * 40.0 * 128.0 / 255.0) - 1.0).abs() < 0.005);
 }
 
 #[test]
