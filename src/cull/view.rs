@@ -12,7 +12,8 @@ pub enum CullMode {
     None,
     /// What lies outside the view or a clip is left out.
     Viewport,
-    /// So is what opaque leaves hide and, in a close-up, shapes whose outlines pass the view by. No pixel changes.
+    /// So is what opaque leaves hide and, in a close-up, shapes whose outlines pass the view by.
+    /// No pixel changes.
     #[default]
     Exact,
     /// Leaves up to about 2 pixels across become stand-ins. The only mode that may change pixels.
@@ -28,8 +29,8 @@ pub struct View {
     pub mode: CullMode,
     /// Only nodes that share one of these [category](crate::Options::categories) bits are drawn.
     pub categories: u32,
-    /// If false, siblings come in any order and no outline is tested and nothing is occluded: quicker, for a host that sorts
-    /// by itself or has a depth buffer.
+    /// If false, siblings come in any order, no outline is tested and nothing is occluded: quicker, for a
+    /// host that sorts by itself or has a depth buffer.
     pub ordered: bool,
     /// If true, [`CullMode::Detail`] lists a dense group of a large scene as a
     /// [thumbnail](super::Layer::thumbnail), which the renderer draws from a picture that it keeps.
