@@ -1,9 +1,11 @@
 use std::fmt;
 
+use smallvec::SmallVec;
+
 use super::{
     Entry, Handle, Index,
     blocks::Spot,
-    lanes::ones,
+    lanes::{LANES, ones},
     tree::{TOP, Tree},
 };
 use crate::Aabb;
@@ -101,6 +103,18 @@ impl<K: Copy + 'static> Node<'_, K> {
     #[inline]
     pub fn items(self) -> impl Iterator<Item = Item<K>> {
         self.spots(self.is_leaf()).map(move |spot| self.index.item_at(self.tree, spot))
+    }
+
+    /// Reads what [`Self::items`] will, in loops so short that their cache misses overlap, and gives the keys.
+    pub(crate) fn fetch_items(self) -> SmallVec<[K; LANES]> {
+        let (store, blocks) = (&self.index.store, &self.tree.blocks);
+        let slots: SmallVec<[u32; LANES]> =
+            self.spots(self.is_leaf()).map(|spot| blocks.link(spot)).collect();
+        let keys = slots.iter().map(|&slot| self.index.keys[slot as usize]).collect();
+        let spots =
+            slots.iter().map(|&slot| store.handles.spot(store.sequence.ids[slot as usize]).0);
+        std::hint::black_box(spots.fold(0, u32::wrapping_add));
+        keys
     }
 
     #[inline]

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::tone::{self, Tone};
 use super::{Cluster, Filters};
-use crate::index::{Handle, Item, Node as IndexNode, ZoomRange};
+use crate::index::{Entry, Handle, Item, Node as IndexNode, ZoomRange};
 use crate::scene::{ChildKey, Children, GroupNode, Stored};
 use crate::{Aabb, HashMap, Index, NodeId, Scene};
 
@@ -121,8 +121,12 @@ impl Digests {
 
     /// A node's tone in its parent's space. The recursion ends with the branches that are not tall.
     pub fn tone<K>(&mut self, scene: &Scene<K>, slot: u32) -> Toned {
-        let node = scene.node(slot);
-        let (entry, zoom) = (node.entry(), self.filters.zoom);
+        self.tone_by_entry(scene, slot, scene.node(slot).entry())
+    }
+
+    /// [`Self::tone`] for a caller that has the node's entry, which takes long to work out for a leaf.
+    fn tone_by_entry<K>(&mut self, scene: &Scene<K>, slot: u32, entry: Entry) -> Toned {
+        let (node, zoom) = (scene.node(slot), self.filters.zoom);
         let zooms = narrowed(ZoomRange::ALL, node.options().zoom, zoom);
         if entry.bounds.is_empty() || !node.options().shows(self.filters.categories, zoom) {
             return (Some(Tone::default()), zooms);
@@ -162,11 +166,7 @@ impl Digests {
         }
         let (content, zooms) = match &node.children {
             Children::Few(few) => {
-                let (layers, zooms) = self.layers(
-                    scene,
-                    few.iter().map(|(key, entry)| (*key, entry.bounds)),
-                    f64::INFINITY,
-                );
+                let (layers, zooms) = self.layers(scene, few.iter().copied(), f64::INFINITY);
                 (sum(&layers), zooms)
             }
             Children::Many(index) => self.with_tree(id, |digests, tree| {
@@ -195,15 +195,15 @@ impl Digests {
     fn layers<K>(
         &mut self,
         scene: &Scene<K>,
-        children: impl Iterator<Item = (ChildKey, Aabb)>,
+        children: impl Iterator<Item = (ChildKey, Entry)>,
         largest_ratio: f64,
     ) -> (SmallVec<[Option<Tone>; 16]>, ZoomRange) {
         let (mut layers, mut has_tone, mut zooms) =
             (SmallVec::<[_; 16]>::new(), SmallVec::<[_; 32]>::new(), ZoomRange::ALL);
-        for (key, bounds) in children {
-            let (tone, own_zooms) = self.tone(scene, key.slot());
+        for (key, entry) in children {
+            let (tone, own_zooms) = self.tone_by_entry(scene, key.slot(), entry);
             zooms = narrowed(zooms, own_zooms, self.filters.zoom);
-            layers.push((bounds, tone.unwrap_or_default()));
+            layers.push((entry.bounds, tone.unwrap_or_default()));
             has_tone.push(tone.is_some());
         }
         tone::discount_overlaps(&mut layers, largest_ratio);
@@ -254,6 +254,7 @@ impl Digests {
         node: IndexNode<'_, u32>,
         with_items: bool,
     ) -> NodeDigest {
+        scene.fetch(node.fetch_items().into_iter().map(|key| ChildKey(key).slot()));
         let mut items: SmallVec<[_; 16]> = node
             .items()
             .filter(|item| !item.entry.bounds.is_empty())
@@ -262,7 +263,7 @@ impl Digests {
         items.sort_unstable_by_key(|item| item.0);
         let (tones, zooms) = self.layers(
             scene,
-            items.iter().map(|(_, item)| (ChildKey(item.key), item.entry.bounds)),
+            items.iter().map(|(_, item)| (ChildKey(item.key), item.entry)),
             NEIGHBOUR_RATIO,
         );
         let shown = || {
