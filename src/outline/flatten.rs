@@ -84,7 +84,7 @@ impl Flattener<'_> {
                     self.gap(end, distance);
                 } else {
                     self.last().is_corner = false;
-                    self.piece(&Segment::Line([start, end]), distance, 0);
+                    self.piece(&Segment::Line([start, end]), [None; 2], distance, 0);
                 }
                 self.last().is_corner = false;
             } else {
@@ -93,7 +93,7 @@ impl Flattener<'_> {
                 let length = || if self.measure { segment.length() } else { 0.0 };
                 let distance = distance_before(at)
                     .unwrap_or_else(|| self.samples[self.samples.len() - 1].distance + length());
-                self.piece(&segment, distance, 0);
+                self.piece(&segment, [None; 2], distance, 0);
                 self.last().is_corner = true;
             }
         }
@@ -121,7 +121,9 @@ impl Flattener<'_> {
         self.last().after_gap = true;
     }
 
-    fn piece(&mut self, segment: &Segment, distance: f64, depth: u32) {
+    /// `ends` has the directions at those of its ends that are its whole segment's. A shorter piece would
+    /// not take the same handles for noise, and its joins would leave the ink bounds.
+    fn piece(&mut self, segment: &Segment, ends: [Option<Vec2>; 2], distance: f64, depth: u32) {
         let hull = segment.hull();
         if !hull.intersects(self.window) {
             return self.gap(segment.end(), distance);
@@ -136,11 +138,13 @@ impl Flattener<'_> {
             let [head, tail] = segment.halves();
             let share =
                 if self.measure { head.length() / (head.length() + tail.length()) } else { 0.5 };
-            self.piece(&head, from + (distance - from) * share, depth + 1);
-            return self.piece(&tail, distance, depth + 1);
+            let whole = self.turn_limit.filter(|_| depth == 0).and_then(|_| segment.tangents());
+            let [leaving, arriving] = whole.map_or(ends, |tangents| tangents.map(Some));
+            self.piece(&head, [leaving, None], from + (distance - from) * share, depth + 1);
+            return self.piece(&tail, [None, arriving], distance, depth + 1);
         }
         let [leaving, arriving] = match self.turn_limit.map(|_| segment.tangents()) {
-            Some(Some(tangents)) => tangents,
+            Some(Some(own)) => [0, 1].map(|end| ends[end].unwrap_or(own[end])),
             Some(None) => return,
             None => [Vec2::ZERO; 2],
         };

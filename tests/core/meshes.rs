@@ -77,6 +77,18 @@ fn an_ellipse_that_is_all_but_flat_has_round_ends_under_any_pen() {
 }
 
 #[test]
+fn a_handle_that_is_only_noise_turns_no_miter_however_often_its_curve_is_halved() {
+    for text in [
+        "M-200 -200C200 200 199.988 200 200 200L40 -200",
+        "M40 -200L200 200C199.988 200 200 200 -200 -200",
+    ] {
+        let path = cull2d::kurbo::BezPath::from_svg(text).unwrap();
+        let stroke = cull2d::Stroke::new(54.0, cull2d::peniko::Color::BLACK).miter_limit(2.0);
+        meshes::assert_within_ink(&Shape::new(path).stroke(stroke));
+    }
+}
+
+#[test]
 fn the_outside_stroke_of_a_flat_rectangle_has_no_square_corners() {
     let stroke = cull2d::Stroke::new(20.0, cull2d::peniko::Color::BLACK).align(Align::Outside);
     assert!(
