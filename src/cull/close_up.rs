@@ -2,12 +2,11 @@
 //! while the shape passes by, and others fill the view.
 
 use kurbo::{Affine, Cap, Point};
-use peniko::Fill;
 
 use super::{Frame, LeafRef, Op, Record, span};
 use crate::geom::AffineExt;
 use crate::ink::ANTIALIAS_MARGIN;
-use crate::outline::Clearance;
+use crate::outline::{Clearance, is_inside};
 use crate::scene::Node;
 use crate::style::{Align, Units};
 use crate::{Aabb, Content, Geometry, Scene, Shape};
@@ -95,10 +94,6 @@ pub(super) fn fills_window<K>(node: &Node<K>, frame: &Frame) -> bool {
         Clearance { edges: window, corners: window }.winding(geometry, true)
     };
     is_candidate && winding().is_some_and(|winding| is_inside(winding, shape.rule()))
-}
-
-fn is_inside(winding: i32, rule: Fill) -> bool {
-    if rule == Fill::NonZero { winding != 0 } else { winding % 2 != 0 }
 }
 
 /// A box of the shape's space that holds some pixels and all that may stray into them, unless

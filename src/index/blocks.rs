@@ -70,7 +70,7 @@ impl TraitLanes {
 }
 
 #[inline(always)]
-fn load_edges<S: Simd>(simd: S, [a, b, c, d]: &EdgeLanes) -> [f32x16<S>; 4] {
+pub(super) fn load_edges<S: Simd>(simd: S, [a, b, c, d]: &EdgeLanes) -> [f32x16<S>; 4] {
     [a.load(simd), b.load(simd), c.load(simd), d.load(simd)]
 }
 

@@ -62,7 +62,7 @@ impl<K: Copy + 'static> Node<'_, K> {
 
     /// A number that changes when an item under the node is added, removed, updated, reordered or
     /// given another key, when the node's children change, and when its id is reused. A batch of a fifth
-    /// of the items changes it for every node.
+    /// of the items may change it for every node.
     #[inline]
     pub fn stamp(self) -> u64 {
         self.tree.meta[self.id].stamp

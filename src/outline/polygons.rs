@@ -31,7 +31,7 @@ impl Polygons {
     /// Whether filling them under `rule` covers the point.
     pub fn contains(&self, point: Point, rule: Fill) -> bool {
         let winding: i32 = self.edges().map(|(a, b)| winding_step(point, a, b)).sum();
-        if rule == Fill::NonZero { winding != 0 } else { winding % 2 != 0 }
+        is_inside(winding, rule)
     }
 
     /// The polygons as a kurbo path.
@@ -114,6 +114,12 @@ impl Polygons {
 
 fn ring_edges(ring: &[Point]) -> impl Iterator<Item = (Point, Point)> {
     ring.iter().copied().zip(ring.iter().skip(1).chain(ring.first()).copied())
+}
+
+/// Whether a fill under `rule` covers the points of this winding number.
+#[inline]
+pub(crate) fn is_inside(winding: i32, rule: Fill) -> bool {
+    if rule == Fill::NonZero { winding != 0 } else { winding % 2 != 0 }
 }
 
 /// What the edge from `a` to `b` adds to the point's winding number, by a ray toward greater x.

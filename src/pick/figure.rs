@@ -3,7 +3,7 @@ use peniko::Fill;
 
 use crate::Aabb;
 use crate::geom::distance_squared_to_line;
-use crate::outline::winding_step;
+use crate::outline::{is_inside, winding_step};
 
 /// So many edges, or boxes of the level below, share a box.
 const FAN: usize = 16;
@@ -103,6 +103,6 @@ impl Figure {
             winding += winding_step(point, a, b);
             distance_squared_to_line(point, a, b) <= slack * slack
         });
-        is_near || if self.rule == Fill::NonZero { winding != 0 } else { winding % 2 != 0 }
+        is_near || is_inside(winding, self.rule)
     }
 }

@@ -8,7 +8,7 @@ use super::area::{Area, share_a_point};
 use super::figure::Figure;
 use super::region::Region;
 use crate::geom::{AffineExt, Segment, distance_squared_to_line};
-use crate::outline::{Cut, Cutter, Polygons, winding_step};
+use crate::outline::{Cut, Cutter, Polygons, is_inside, winding_step};
 use crate::scene::Clip;
 use crate::style::{Align, Join, Units};
 use crate::{Aabb, Custom, Geometry, Obb, Shape};
@@ -311,11 +311,12 @@ fn near_polygon(shape: &Shape, Circle { center: point, radius }: Circle) -> Opti
         nearest_corner = nearest_corner.min((point - a).hypot2());
         winding += winding_step(point, a, b);
     }
-    let is_inside = if shape.rule() == Fill::NonZero { winding != 0 } else { winding % 2 != 0 };
     // The stroke is a full half width deep along an edge, and goes further only at a corner.
     let is_beside_an_edge = nearest < nearest_corner * (1.0 - 1e-9);
     match nearest.sqrt() - radius {
-        gap if shape.fills_an_area() && (is_inside || gap <= 0.0) => Some(true),
+        gap if shape.fills_an_area() && (is_inside(winding, shape.rule()) || gap <= 0.0) => {
+            Some(true)
+        }
         gap if pen.is_some() && gap <= half_width => is_beside_an_edge.then_some(true),
         _ => {
             (nearest_corner.sqrt() - radius > half_width * reach || pen.is_none()).then_some(false)

@@ -7,6 +7,7 @@ use peniko::Fill;
 use smallvec::SmallVec;
 
 use crate::geom::Segment;
+use crate::outline::is_inside;
 use crate::scene::Node;
 use crate::style::{Align, Effect};
 use crate::{Aabb, Content, Geometry, Paint, Shape};
@@ -193,8 +194,7 @@ fn area(geometry: &Geometry, rule: Fill) -> f64 {
     let mut winding = 0;
     let spans = crossings.windows(2).map(|pair| {
         winding += pair[0].2;
-        let is_inside = if rule == Fill::NonZero { winding != 0 } else { winding % 2 != 0 };
-        if is_inside && pair[0].0 == pair[1].0 { pair[1].1 - pair[0].1 } else { 0.0 }
+        if is_inside(winding, rule) && pair[0].0 == pair[1].0 { pair[1].1 - pair[0].1 } else { 0.0 }
     });
     spans.sum::<f64>() * spacing
 }

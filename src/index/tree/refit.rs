@@ -4,7 +4,7 @@ use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::{Start, TOP, Tree};
 use crate::index::{
-    blocks::{EdgeLanes, Spot, all_at_least, merge_all},
+    blocks::{EdgeLanes, Spot, all_at_least, load_edges, merge_all},
     lanes::{ones, prefetch},
     packed::Edges,
 };
@@ -102,8 +102,7 @@ impl Tree {
                 leaves[kept] = leaf as u32;
                 kept += 1;
                 if !is_within {
-                    let [a, b, c, d] = &blocks[leaf];
-                    let edges = [a.load(simd), b.load(simd), c.load(simd), d.load(simd)];
+                    let edges = load_edges(simd, &blocks[leaf]);
                     let lanes = ones((!all_at_least(edges, meta.fence.0)).to_bitmask() as u32);
                     lanes.for_each(|lane| spots.push(Spot::new(leaf, lane)));
                     if spots.len() > most {
