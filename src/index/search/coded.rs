@@ -30,12 +30,17 @@ pub(super) type CodeLanes = [Lanes<u32>; 2];
 pub(super) const PADDING: Code = [0x7fff_7fff; 2];
 
 /// Codes the edges within a range as finely as 16 bits allow. Those outside it tie with each other.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Coder(Ruler);
 
 impl Coder {
     pub fn across(range: Edges) -> Option<Self> {
         Ruler::across(range, GREATEST - LEAST - 4.0).map(Self)
+    }
+
+    /// By edge, the length of a step.
+    pub fn step(&self) -> [f32; 4] {
+        self.0.scale.map(f32::recip)
     }
 
     /// The codes of sixteen boxes.
@@ -52,7 +57,7 @@ impl Coder {
 
     /// The code of a window's limits, in every lane.
     #[inline(always)]
-    fn limits<S: Simd>(&self, simd: S, window: Edges) -> [i16x32<S>; 2] {
+    pub fn limits<S: Simd>(&self, simd: S, window: Edges) -> [i16x32<S>; 2] {
         let limits = -f32x4::load_array(simd, window.0).rotate_elements_left::<2>();
         let codes: i32x4<S> = whole(self.0.measure_each(limits));
         let pairs = pair(codes, codes.rotate_elements_left::<1>());
@@ -78,85 +83,28 @@ pub(super) fn transpose<S: Simd>(simd: S, block: &mut CodeLanes) {
     *block = [Lanes(near.to_array()), Lanes(far.to_array())];
 }
 
-/// For each box and axis, how many steps it is within the nearer of its limits. And the boxes that
-/// are past none.
+/// How many steps the near edges of each box are within their limits, and the far ones.
 #[inline(always)]
-fn test<S: Simd>(simd: S, block: &CodeLanes, limits: [i16x32<S>; 2]) -> (u16x32<S>, mask32x16<S>) {
+pub(super) fn leeways<S: Simd>(
+    simd: S,
+    block: &CodeLanes,
+    limits: [i16x32<S>; 2],
+) -> [i16x32<S>; 2] {
     let (near, far): (u32x16<S>, u32x16<S>) = (block[0].load(simd), block[1].load(simd));
     let [near, far]: [i16x32<S>; 2] = [near.bitcast(), far.bitcast()];
-    let leeway = limits[0].saturating_sub(near).min(limits[1].saturating_sub(far));
-    (leeway.bitcast(), (leeway.bitcast::<u32x16<S>>() & 0x8000_8000).simd_eq(0))
+    [limits[0].saturating_sub(near), limits[1].saturating_sub(far)]
 }
 
-/// A list of no more than one stretch, with its payloads. Most cameras need no more, and at a fixed
-/// size it is scanned in a few nanoseconds.
-#[derive(Debug)]
-#[repr(C, align(64))]
-pub(super) struct Short {
-    blocks: [(CodeLanes, Lanes<u32>); STRETCH],
-    coder: Coder,
-    /// By edge, the length of a step of the codes.
-    step: [f32; 4],
-    count: usize,
-}
-
-impl Short {
-    /// The room that a scan needs for its answer.
-    pub const ROOM: usize = (STRETCH + 1) * LANES;
-
-    pub fn new() -> Box<Self> {
-        Box::new(Self {
-            blocks: [([Lanes::splat(0); 2], Lanes::splat(0)); STRETCH],
-            coder: Coder(Ruler::default()),
-            step: [0.0; 4],
-            count: 0,
-        })
-    }
-
-    /// Copies a list if it fits, and tells whether it did.
-    pub fn set(&mut self, coder: Coder, codes: &[CodeLanes], payloads: &[Lanes<u32>]) -> bool {
-        let Some(blocks) = self.blocks.get_mut(..codes.len()) else { return false };
-        blocks
-            .iter_mut()
-            .zip(codes.iter().zip(payloads))
-            .for_each(|(block, (&codes, &payloads))| *block = (codes, payloads));
-        (self.coder, self.step, self.count) = (coder, coder.0.scale.map(f32::recip), codes.len());
-        true
-    }
-
-    /// Writes the payloads of the boxes that touch a window, unless there is a tie. Gives their count,
-    /// and if `HAS_PLAY`, how far each edge of the window can move and leave them the same.
-    #[inline(always)]
-    pub fn scan<S: Simd, const HAS_PLAY: bool>(
-        &self,
-        simd: S,
-        window: &Edges,
-        out: &mut [u32; Self::ROOM],
-    ) -> Option<(usize, [f32; 4])> {
-        let limits = self.coder.limits(simd, *window);
-        let (mut least, mut len) = (u16x32::splat(simd, u16::MAX), 0);
-        for (codes, payloads) in self.blocks.iter().take(self.count) {
-            let (leeway, passes) = test(simd, codes, limits);
-            least = least.min(if HAS_PLAY { steps_to_change(leeway) } else { leeway });
-            len = append(out, len % (STRETCH * LANES), payloads.load(simd), passes);
-        }
-        if !HAS_PLAY {
-            return least.simd_ne(0).all_true().then_some((len, [0.0; 4]));
-        }
-        let steps = least.reduce_min();
-        // The window's code and an edge's may each be off by a step, and moving an edge rounds.
-        let distance = f32x4::load_array(simd, self.step) * (f32::from(steps) - 2.0);
-        let rounding = f32x4::load_array(simd, window.0).abs() * f32::EPSILON;
-        (steps > 0).then_some((len, (distance - rounding).max(0.0).to_array()))
-    }
-}
-
-/// From what [`test`] gives, how many steps the limits are from changing the outcome for each box.
+/// For each box and axis, the lesser of its [`leeways`]. And the boxes that are past no limit.
 #[inline(always)]
-fn steps_to_change<S: Simd>(leeway: u16x32<S>) -> u16x32<S> {
-    let pairs: u32x16<S> = leeway.bitcast();
-    let swapped: i16x32<S> = ((pairs << 16) | (pairs >> 16)).bitcast();
-    swapped.min(leeway.bitcast::<i16x32<S>>()).unsigned_abs()
+pub(super) fn test<S: Simd>(
+    simd: S,
+    block: &CodeLanes,
+    limits: [i16x32<S>; 2],
+) -> (u16x32<S>, mask32x16<S>) {
+    let [near, far] = leeways(simd, block, limits);
+    let leeway = near.min(far);
+    (leeway.bitcast(), (leeway.bitcast::<u32x16<S>>() & 0x8000_8000).simd_eq(0))
 }
 
 /// What is listed for the boxes of each block.

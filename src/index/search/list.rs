@@ -5,7 +5,8 @@ use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 
 use super::{
     Request,
-    coded::{self, Code, CodeLanes, Coder, PADDING, Payloads, Progress, Scan, Short},
+    coded::{self, Code, CodeLanes, Coder, PADDING, Payloads, Progress, Scan},
+    short::Short,
     sieve::{Probe, Sieve, Window},
     walk::Walk,
 };

@@ -5,6 +5,7 @@ mod coded;
 mod list;
 mod marks;
 mod nearby;
+mod short;
 mod sieve;
 mod standing;
 mod walk;
@@ -16,9 +17,9 @@ use fearless_simd::Level;
 pub(super) use self::sieve::Earlier;
 use self::{
     bands::Bands,
-    coded::Short,
     marks::Marks,
     nearby::Nearby,
+    short::Short,
     sieve::{Probe, Sieve, Window},
     standing::Standing,
     walk::Walk,

@@ -10,8 +10,9 @@ use fearless_simd::{Level, dispatch};
 
 use super::{
     Request,
-    coded::{Coder, Short},
+    coded::Coder,
     list::List,
+    short::Short,
     sieve::{Filter, Probe, Sieve, Window},
     walk::Walk,
 };
@@ -26,8 +27,8 @@ const SMOOTH: f32 = 0.05;
 const FILL_COST: f32 = 9.0;
 /// How many queries a list must serve to repay its filling.
 const WORTHWHILE: u32 = 6;
-/// After so many answers that did not stand, scans stop measuring how long theirs would.
-const MOST_CHANGES: u8 = 24;
+/// Once so many more answers have changed than have not, scans stop measuring how long theirs would stand.
+const MOST_CHANGES: u8 = 8;
 const LEAST_PATIENCE: u32 = 2;
 const MOST_PATIENCE: u32 = 96;
 /// The longest list of everything, which must stay in the second-level cache.
@@ -67,7 +68,7 @@ pub(super) struct Nearby {
     short: Option<Box<Short>>,
     short_reach: Edges,
     short_has_keys: bool,
-    /// How many answers in a row have not stood. It wraps, so that standing gets another try.
+    /// How many more answers have changed of late than have not, as far as their lengths tell.
     changes: u8,
     /// Whether codes have tied so often that the next list should be exact.
     shuns_codes: bool,
@@ -139,22 +140,24 @@ impl Nearby {
             return None;
         }
         let (short, out) = (self.short.as_deref()?, out.first_chunk_mut()?);
-        let (len, play) = if self.changes < MOST_CHANGES {
-            dispatch!(level, simd => short.scan::<_, true>(simd, &window, out))?
+        let len = dispatch!(level, simd => short.scan(simd, &window, out))?;
+        let [outer, inner] = if self.changes < MOST_CHANGES {
+            dispatch!(level, simd => short.sharers(simd, &window))
         } else {
-            dispatch!(level, simd => short.scan::<_, false>(simd, &window, out))?
+            [window; 2]
         };
         self.serve(window);
-        (self.found, self.changes) = (len, self.changes.wrapping_add(1));
-        let moved = |sign: f32| Edges(from_fn(|edge| window.0[edge] + sign * play[edge]));
-        Some((len, [moved(-1.0).intersection(self.short_reach), moved(1.0)]))
+        let changes =
+            if len == self.found { self.changes.saturating_sub(1) } else { self.changes + 1 };
+        (self.found, self.changes) = (len, changes.min(2 * MOST_CHANGES));
+        Some((len, [outer.intersection(self.short_reach), inner]))
     }
 
     /// Notes a query for which the last answer stood.
     #[inline(always)]
     pub fn stand(&mut self, window: Edges) {
         self.serve(window);
-        self.changes = 0;
+        self.changes = self.changes.saturating_sub(1);
     }
 
     #[inline(always)]
@@ -237,8 +240,8 @@ impl Nearby {
     fn ahead(&self, window: Edges) -> Edges {
         let (step, size) = (self.step_to(window), window.size());
         let speed = step.iter().fold(0.0, |a, b| most(a, b.abs())) / longest_bounded_side(window);
-        // A short list costs little more than an empty one.
-        let bonus = (1.0 + 32.0 / (self.found + 2) as f32).sqrt();
+        // The fewer are found, the more answers stand, and the less the length of the list matters.
+        let bonus = (1.0 + 200.0 / (self.found + 2) as f32).sqrt();
         let lead = bonus * (FILL_COST * most(speed, 1e-4)).sqrt();
         let frames = lead / most(speed, 1e-4);
         Edges(from_fn(|edge| {
@@ -276,7 +279,7 @@ impl Nearby {
                 self.list.fill_exact(level, request, probe, walk, slots);
             }
         }
-        (self.reach, self.served, self.changes) = (Some(reach), 0, 0);
+        (self.reach, self.served) = (Some(reach), 0);
         if self.list.copy_to(self.short.get_or_insert_with(Short::new), request) {
             (self.short_reach, self.short_has_keys) = (reach.window, request.wants_keys());
         }

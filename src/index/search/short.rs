@@ -1,0 +1,122 @@
+//! A copy of a coded list of a few blocks, with its payloads. Most cameras need no more, and at a
+//! fixed size it is scanned in a few nanoseconds.
+
+use fearless_simd::{f32x4, i16x32, prelude::*, u16x8, u16x32, u32x4, u32x16};
+
+use super::coded::{CodeLanes, Coder, leeways, test};
+use crate::index::{
+    append::append,
+    lanes::{LANES, Lanes},
+    packed::Edges,
+};
+
+const BLOCKS: usize = 16;
+
+#[derive(Debug)]
+#[repr(C, align(64))]
+pub(super) struct Short {
+    blocks: [(CodeLanes, Lanes<u32>); BLOCKS],
+    coder: Coder,
+    /// By edge, the length of a step of the codes.
+    step: [f32; 4],
+    count: usize,
+}
+
+impl Short {
+    /// The room that a scan needs for its answer.
+    pub const ROOM: usize = (BLOCKS + 1) * LANES;
+
+    pub fn new() -> Box<Self> {
+        Box::new(Self {
+            blocks: [([Lanes::splat(0); 2], Lanes::splat(0)); BLOCKS],
+            coder: Coder::default(),
+            step: [0.0; 4],
+            count: 0,
+        })
+    }
+
+    /// Copies a list if it fits, and tells whether it did.
+    pub fn set(&mut self, coder: Coder, codes: &[CodeLanes], payloads: &[Lanes<u32>]) -> bool {
+        let Some(blocks) = self.blocks.get_mut(..codes.len()) else { return false };
+        blocks
+            .iter_mut()
+            .zip(codes.iter().zip(payloads))
+            .for_each(|(block, (&codes, &payloads))| *block = (codes, payloads));
+        (self.coder, self.step, self.count) = (coder, coder.step(), codes.len());
+        true
+    }
+
+    /// Writes the payloads of the boxes that touch a window and gives their count, unless there is a tie.
+    #[inline(always)]
+    pub fn scan<S: Simd>(
+        &self,
+        simd: S,
+        window: &Edges,
+        out: &mut [u32; Self::ROOM],
+    ) -> Option<usize> {
+        let limits = self.coder.limits(simd, *window);
+        let (mut least, mut len) = (u16x32::splat(simd, u16::MAX), 0);
+        for (codes, payloads) in self.blocks.iter().take(self.count) {
+            let (leeway, passes) = test(simd, codes, limits);
+            least = least.min(leeway);
+            len = append(out, len % (BLOCKS * LANES), payloads.load(simd), passes);
+        }
+        least.simd_ne(0).all_true().then_some(len)
+    }
+
+    /// For a window with no tie, a larger and a lesser one between which all have its answer.
+    ///
+    /// Each edge has its own play in each direction. So the box that has just come in does not keep the
+    /// answer from standing as the camera goes on.
+    #[inline(always)]
+    pub fn sharers<S: Simd>(&self, simd: S, window: &Edges) -> [Edges; 2] {
+        let limits = self.coder.limits(simd, *window);
+        // For the near and the far edges, the least steps to a box that is out, and to one that is in.
+        let unbounded = u16x32::splat(simd, u16::MAX);
+        let (mut outward, mut inward) = ([unbounded; 2], [unbounded; 2]);
+        for (codes, _) in self.blocks.iter().take(self.count) {
+            let leeways = leeways(simd, codes, limits);
+            let pairs: u32x16<S> = leeways[0].min(leeways[1]).bitcast();
+            let swapped: i16x32<S> = ((pairs << 16) | (pairs >> 16)).bitcast();
+            let least = swapped.min(pairs.bitcast::<i16x32<S>>());
+            // The complement of a leeway is small for a box that is just out, and large for all that are in.
+            let (is_out, steps_out) = (least >> 15, (!least).cast_unsigned());
+            for (nth, leeway) in leeways.into_iter().enumerate() {
+                inward[nth] = inward[nth].min((leeway | is_out).cast_unsigned());
+                outward[nth] =
+                    leeway.simd_eq(least).select(outward[nth].min(steps_out), outward[nth]);
+            }
+        }
+        // A box's far edges are tested against the window's near ones.
+        let (outward, inward) = least_pairs([outward[1], outward[0], inward[1], inward[0]]).widen();
+        let window = f32x4::load_array(simd, window.0);
+        [window - self.play(window, outward), window + self.play(window, inward)]
+            .map(|edges| Edges(edges.to_array()))
+    }
+
+    /// How far each edge of a window is sure to stay short of what is so many steps away.
+    #[inline(always)]
+    fn play<S: Simd>(&self, window: f32x4<S>, steps: u32x4<S>) -> f32x4<S> {
+        // The window's code and an edge's may each be off by a step, and moving an edge rounds.
+        let steps: f32x4<S> = steps.cast_signed().to_float();
+        let distance = f32x4::load_array(window.simd, self.step) * (steps - 2.0);
+        (distance - window.abs() * f32::EPSILON).max(0.0)
+    }
+}
+
+/// For each vector, the least of its even lanes and the least of its odd ones.
+#[inline(always)]
+fn least_pairs<S: Simd>([a, b, c, d]: [u16x32<S>; 4]) -> u16x8<S> {
+    #[inline(always)]
+    fn quarter<S: Simd>(values: u16x32<S>) -> u16x8<S> {
+        let (low, high) = values.split();
+        let (low, high) = low.min(high).split();
+        low.min(high)
+    }
+    #[inline(always)]
+    fn halve<S: Simd>(a: u16x8<S>, b: u16x8<S>) -> u16x8<S> {
+        let (even, odd) = a.bitcast::<u32x4<S>>().deinterleave(b.bitcast::<u32x4<S>>());
+        even.bitcast::<u16x8<S>>().min(odd.bitcast::<u16x8<S>>())
+    }
+    halve(halve(quarter(a), quarter(b)), halve(quarter(c), quarter(d)))
+}
