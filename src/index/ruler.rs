@@ -25,10 +25,10 @@ impl Ruler {
         (values - self.middle[edge]) * self.scale[edge]
     }
 
-    /// The same for one value of each edge.
+    /// The same for the limit that each edge of a window sets to the opposite edge of a box.
     #[inline(always)]
-    pub fn measure_each<S: Simd>(&self, values: f32x4<S>) -> f32x4<S> {
-        (values - f32x4::load_array(values.simd, self.middle))
-            * f32x4::load_array(values.simd, self.scale)
+    pub fn measure_limits<S: Simd>(&self, simd: S, window: Edges) -> f32x4<S> {
+        (f32x4::load_array(simd, self.middle) - f32x4::load_array(simd, window.0))
+            * f32x4::load_array(simd, self.scale)
     }
 }

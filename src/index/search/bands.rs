@@ -83,7 +83,7 @@ impl Bands {
         &mut self,
         level: Level,
         request: &Request<'_>,
-        window: &Window,
+        window: &Edges,
         out: &mut [u32],
     ) -> Option<usize> {
         match self.state {
@@ -157,16 +157,16 @@ impl Bands {
     fn sift<S: Simd>(
         &self,
         simd: S,
-        window: &Window,
+        window: &Edges,
         payloads: &[u32],
         out: &mut [u32],
     ) -> (usize, usize) {
-        let limits = f32x4::load_array(simd, window.limits());
-        let bands: i32x4<S> = band(self.ruler.measure_each(limits));
+        let limits = f32x4::load_array(simd, Window::new(*window).limits());
+        let bands: i32x4<S> = band(self.ruler.measure_limits(simd, *window));
         let (rows, edges) = (self.rows.as_flattened(), self.edges.as_slice());
         let pages = edges.len() / PAGE;
         let row =
-            |edge: usize| &rows[(edge * BANDS + bands[edge] as usize % BANDS) * pages..][..pages];
+            |edge: usize| &rows[(edge * BANDS + bands[edge ^ 2] as usize % BANDS) * pages..][..pages];
         let (rows, mut marks, mut marked) =
             ([row(0), row(1), row(2), row(3)], [Plane::default(); MOST_SLOTS / PAGE], 0);
         for (page, marks) in marks.iter_mut().enumerate().take(pages) {

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use fearless_simd::{f32x4, f32x16, i16x32, i32x4, i32x16, mask32x16, prelude::*, u16x32, u32x16};
+use fearless_simd::{f32x16, i16x32, i32x4, i32x16, mask32x16, prelude::*, u16x32, u32x16};
 
 use super::sieve::{Sieve, Window};
 use crate::index::{
@@ -58,10 +58,9 @@ impl Coder {
     /// The code of a window's limits, in every lane.
     #[inline(always)]
     pub fn limits<S: Simd>(&self, simd: S, window: Edges) -> [i16x32<S>; 2] {
-        let limits = -f32x4::load_array(simd, window.0).rotate_elements_left::<2>();
-        let codes: i32x4<S> = whole(self.0.measure_each(limits));
+        let codes: i32x4<S> = whole(self.0.measure_limits(simd, window));
         let pairs = pair(codes, codes.rotate_elements_left::<1>());
-        [i32x16::splat(simd, pairs[0]).bitcast(), i32x16::splat(simd, pairs[2]).bitcast()]
+        [i32x16::splat(simd, pairs[2]).bitcast(), i32x16::splat(simd, pairs[0]).bitcast()]
     }
 }
 

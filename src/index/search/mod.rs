@@ -145,7 +145,7 @@ impl Search {
     }
 
     /// Answers for a bare, upright window. The ways that take a few nanoseconds come first.
-    fn run_window(&mut self, request: &Request<'_>, &window: &Edges, order: Order) -> Found {
+    fn run_window(&mut self, request: &Request<'_>, window: &Edges, order: Order) -> Found {
         let (world, has_keys) = (request.store.tree.summary.edges, request.wants_keys());
         let (found, sharers) = if window.contains(world) {
             (self.everything(request), [Edges::EVERYTHING, world])
@@ -156,8 +156,8 @@ impl Search {
                 .follow(self.level, request, window, &mut self.values)
                 .unwrap_or_else(|| {
                     (
-                        self.list_window(request, &window, order),
-                        [if order == Order::Any { Edges::NO_WINDOW } else { window }; 2],
+                        self.list_window(request, window, order),
+                        [if order == Order::Any { Edges::NO_WINDOW } else { *window }; 2],
                     )
                 });
             (Found::Listed(len), sharers)
@@ -168,16 +168,13 @@ impl Search {
 
     #[inline(never)]
     fn list_window(&mut self, request: &Request<'_>, window: &Edges, order: Order) -> usize {
-        let sieve = &Window::new(*window);
         let len = if Bands::suit(request.store, self.nearby.found)
             && self.nearby.is_jump(*window)
-            && let Some(len) = self.bands.find(self.level, request, sieve, &mut self.values)
+            && let Some(len) = self.bands.find(self.level, request, window, &mut self.values)
         {
             len
-        } else if self.nearby.serves(sieve) {
-            self.scan(request, sieve)
         } else {
-            self.search(request, sieve, order)
+            self.scan_or_search(request, &Window::new(*window), order)
         };
         self.nearby.record(*window, len);
         len
@@ -194,13 +191,14 @@ impl Search {
             return self.everything(request);
         }
         self.has_all_keys = false;
-        let len = if self.nearby.serves(probe) {
-            self.scan(request, probe)
-        } else {
-            self.search(request, probe, query.order)
-        };
+        let len = self.scan_or_search(request, probe, query.order);
         self.nearby.record(probe.window(), len);
         Found::Listed(len)
+    }
+
+    #[inline(always)]
+    fn scan_or_search(&mut self, request: &Request<'_>, sieve: &impl Sieve, order: Order) -> usize {
+        if self.nearby.serves(sieve) { self.scan(request, sieve) } else { self.search(request, sieve, order) }
     }
 
     #[inline(always)]

@@ -133,20 +133,20 @@ impl Nearby {
         &mut self,
         level: Level,
         request: &Request<'_>,
-        window: Edges,
+        window: &Edges,
         out: &mut [u32],
     ) -> Option<(usize, [Edges; 2])> {
-        if !self.short_reach.contains(window) || self.short_has_keys != request.wants_keys() {
+        if !self.short_reach.contains(*window) || self.short_has_keys != request.wants_keys() {
             return None;
         }
         let (short, out) = (self.short.as_deref()?, out.first_chunk_mut()?);
-        let len = dispatch!(level, simd => short.scan(simd, &window, out))?;
+        let len = dispatch!(level, simd => short.scan(simd, window, out))?;
         let [outer, inner] = if self.changes < MOST_CHANGES {
-            dispatch!(level, simd => short.sharers(simd, &window))
+            dispatch!(level, simd => short.sharers(simd, window))
         } else {
-            [window; 2]
+            [*window; 2]
         };
-        self.serve(window);
+        self.serve(*window);
         let changes =
             if len == self.found { self.changes.saturating_sub(1) } else { self.changes + 1 };
         (self.found, self.changes) = (len, changes.min(2 * MOST_CHANGES));
