@@ -7,10 +7,14 @@ use fearless_simd::{f32x4, f32x16, mask32x16, prelude::*, u32x16};
 
 use super::{
     ZoomRange,
-    lanes::{LANES, Lanes, NONE, mix_fours, ones},
+    lanes::{LANES, Lanes, NONE, mix_fours, ones, prefetch},
     lines::Lines,
     packed::{Edges, Packed, Traits},
 };
+
+/// How many blocks the second-level cache holds, and how many are fetched ahead where there are more.
+const CACHED: usize = 4096;
+const LEAD: usize = 12;
 
 /// A lane of a block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -129,6 +133,28 @@ impl Slices<'_> {
     #[inline(always)]
     pub fn load_links<S: Simd>(self, simd: S, block: usize) -> u32x16<S> {
         self.links[block].load(simd)
+    }
+
+    /// Starts to fetch the boxes and links of a block that comes some way after the nth of a list, if
+    /// the blocks outgrow the cache. The CPU by itself looks only a few blocks ahead.
+    #[inline(always)]
+    pub fn fetch_after(self, list: &[u32], nth: usize) {
+        if self.links.len() > CACHED
+            && let Some(&later) = list.get(nth + LEAD)
+        {
+            (0..4).for_each(|edge| prefetch(self.edges.as_flattened(), 4 * later as usize + edge));
+            prefetch(self.links, later as usize);
+        }
+    }
+
+    /// The same for links alone.
+    #[inline(always)]
+    pub fn fetch_links_after(self, list: &[u32], nth: usize) {
+        if self.links.len() > CACHED
+            && let Some(&later) = list.get(nth + 4 * LEAD)
+        {
+            prefetch(self.links, later as usize);
+        }
     }
 
     /// A bit for each lane that is not vacant.

@@ -165,8 +165,9 @@ impl Bands {
         let bands: i32x4<S> = band(self.ruler.measure_limits(simd, *window));
         let (rows, edges) = (self.rows.as_flattened(), self.edges.as_slice());
         let pages = edges.len() / PAGE;
-        let row =
-            |edge: usize| &rows[(edge * BANDS + bands[edge ^ 2] as usize % BANDS) * pages..][..pages];
+        let row = |edge: usize| {
+            &rows[(edge * BANDS + bands[edge ^ 2] as usize % BANDS) * pages..][..pages]
+        };
         let (rows, mut marks, mut marked) =
             ([row(0), row(1), row(2), row(3)], [Plane::default(); MOST_SLOTS / PAGE], 0);
         for (page, marks) in marks.iter_mut().enumerate().take(pages) {

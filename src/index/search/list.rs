@@ -57,7 +57,8 @@ impl List {
         let len = dispatch!(level, simd => {
             let (leaves, blocks, mut len) = (walk.leaves(simd, tree, window), tree.blocks.slices(), 0);
             let codes = self.unsorted.room(2 * LANES * leaves.len());
-            for &leaf in leaves {
+            for (nth, &leaf) in leaves.iter().enumerate() {
+                blocks.fetch_after(leaves, nth);
                 let passes = window.passes(simd, blocks, leaf as usize);
                 append_pairs(codes, len, coder.boxes(blocks.load_edges(simd, leaf as usize)), passes);
                 len = append(slots, len, blocks.load_links(simd, leaf as usize), passes);
@@ -91,7 +92,8 @@ impl List {
         let len = dispatch!(level, simd => {
             let (leaves, blocks, mut len) = (walk.leaves(simd, tree, probe), tree.blocks.slices(), 0);
             let spots = self.unsorted.room(LANES * leaves.len());
-            for &leaf in leaves {
+            for (nth, &leaf) in leaves.iter().enumerate() {
+                blocks.fetch_after(leaves, nth);
                 let passes = probe.passes(simd, blocks, leaf as usize);
                 append(spots, len, iota(simd) + Spot::new(leaf as usize, 0).0, passes);
                 len = append(slots, len, blocks.load_links(simd, leaf as usize), passes);

@@ -198,7 +198,11 @@ impl Search {
 
     #[inline(always)]
     fn scan_or_search(&mut self, request: &Request<'_>, sieve: &impl Sieve, order: Order) -> usize {
-        if self.nearby.serves(sieve) { self.scan(request, sieve) } else { self.search(request, sieve, order) }
+        if self.nearby.serves(sieve) {
+            self.scan(request, sieve)
+        } else {
+            self.search(request, sieve, order)
+        }
     }
 
     #[inline(always)]

@@ -129,6 +129,7 @@ impl Walk {
                 }
             } else {
                 for nth in cut_level.clone() {
+                    blocks.fetch_after(&cut[..cut_level.end], nth);
                     let node = cut[nth] as usize;
                     let (passes, holds) =
                         (sieve.passes(simd, blocks, node), sieve.holds(simd, blocks, node));
@@ -159,7 +160,9 @@ impl Walk {
         slots: &mut [u32],
     ) -> usize {
         let (blocks, mut len) = (tree.blocks.slices(), 0);
-        for &leaf in &self.cut[leaves.cut.clone()] {
+        let cut = &self.cut[leaves.cut.clone()];
+        for (nth, &leaf) in cut.iter().enumerate() {
+            blocks.fetch_after(cut, nth);
             let mut wanted = sieve.passes(simd, blocks, leaf as usize);
             if let Some(earlier) = &earlier {
                 wanted ^= earlier.had_entries(simd, blocks, leaf as usize);
@@ -173,6 +176,7 @@ impl Walk {
             whole.len(),
             #[inline(always)]
             |nth, slots, len| {
+                blocks.fetch_links_after(whole, nth);
                 let links = blocks.load_links(simd, whole[nth] as usize);
                 append(slots, len, links, links.simd_ne(NONE))
             },
