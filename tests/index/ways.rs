@@ -92,6 +92,23 @@ fn a_camera_is_right_at_every_speed_and_zoom() {
 }
 
 #[test]
+fn a_window_whose_edges_wander_apart_and_turn_back_stays_right() {
+    let mut rng = Rng::with_seed(7);
+    for (len, mut view) in with_each_view([150, 3000]) {
+        let model = Model::new((0..len).map(|_| random_box(&mut rng, [60, 60])));
+        for _ in 0..20 {
+            let Aabb { min, max } = random_box(&mut rng, [0, 0]).expand(rng.i32(40..120).into());
+            let (mut edges, mut steps) = ([min.x, min.y, max.x, max.y], [0.0; 4]);
+            for _ in 0..150 {
+                steps[rng.usize(..4)] = f64::from(rng.i8(-12..=12)) / 8.0;
+                edges = std::array::from_fn(|edge| edges[edge] + steps[edge]);
+                model.assert_exact(Aabb::new(edges[0], edges[1], edges[2], edges[3]), &mut view);
+            }
+        }
+    }
+}
+
+#[test]
 fn jumps_beside_a_far_outlier_stay_right() {
     let mut rng = Rng::with_seed(3);
     for (size, mut view) in with_each_view([20, 500]) {
