@@ -140,11 +140,10 @@ impl Nearby {
             return None;
         }
         let (short, out) = (self.short.as_deref()?, out.first_chunk_mut()?);
-        let len = dispatch!(level, simd => short.scan(simd, window, out))?;
-        let [outer, inner] = if self.changes < MOST_CHANGES {
-            dispatch!(level, simd => short.sharers(simd, window))
+        let (len, [outer, inner]) = if self.changes < MOST_CHANGES {
+            dispatch!(level, simd => short.scan_with_play(simd, window, out))?
         } else {
-            [*window; 2]
+            (dispatch!(level, simd => short.scan(simd, window, out))?, [*window; 2])
         };
         self.serve(*window);
         let changes =

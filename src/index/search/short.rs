@@ -64,34 +64,48 @@ impl Short {
         least.simd_ne(0).all_true().then_some(len)
     }
 
-    /// For a window with no tie, a larger and a lesser one between which all have its answer.
+    /// As [`Self::scan`], with a larger and a lesser window between which all have this answer.
     ///
     /// Each edge has its own play in each direction. So the box that has just come in does not keep the
     /// answer from standing as the camera goes on.
     #[inline(always)]
-    pub fn sharers<S: Simd>(&self, simd: S, window: &Edges) -> [Edges; 2] {
-        let limits = self.coder.limits(simd, *window);
-        // For the near and the far edges, the least steps to a box that is out, and to one that is in.
-        let unbounded = u16x32::splat(simd, u16::MAX);
-        let (mut outward, mut inward) = ([unbounded; 2], [unbounded; 2]);
-        for (codes, _) in self.blocks.iter().take(self.count) {
+    pub fn scan_with_play<S: Simd>(
+        &self,
+        simd: S,
+        window: &Edges,
+        out: &mut [u32; Self::ROOM],
+    ) -> Option<(usize, [Edges; 2])> {
+        let (limits, mut len) = (self.coder.limits(simd, *window), 0);
+        // For the near and the far edges, the leeway closest to zero that lets a box in, and that keeps one
+        // out. Read without their signs, all that let in are less than all that keep out.
+        let (mut inward, mut outward) =
+            ([u16x32::splat(simd, u16::MAX); 2], [u16x32::splat(simd, 0); 2]);
+        for (codes, payloads) in self.blocks.iter().take(self.count) {
             let leeways = leeways(simd, codes, limits);
             let pairs: u32x16<S> = leeways[0].min(leeways[1]).bitcast();
+            len = append(
+                out,
+                len % (BLOCKS * LANES),
+                payloads.load(simd),
+                (pairs & 0x8000_8000).simd_eq(0),
+            );
             let swapped: i16x32<S> = ((pairs << 16) | (pairs >> 16)).bitcast();
             let least = swapped.min(pairs.bitcast::<i16x32<S>>());
-            // The complement of a leeway is small for a box that is just out, and large for all that are in.
-            let (is_out, steps_out) = (least >> 15, (!least).cast_unsigned());
             for (nth, leeway) in leeways.into_iter().enumerate() {
-                inward[nth] = inward[nth].min((leeway | is_out).cast_unsigned());
-                outward[nth] =
-                    leeway.simd_eq(least).select(outward[nth].min(steps_out), outward[nth]);
+                let steps = leeway.cast_unsigned();
+                inward[nth] = least.simd_ge(0).select(inward[nth].min(steps), inward[nth]);
+                outward[nth] = leeway.simd_eq(least).select(outward[nth].max(steps), outward[nth]);
             }
         }
+        if inward[0].min(inward[1]).simd_eq(0).any_true() {
+            return None;
+        }
         // A box's far edges are tested against the window's near ones.
-        let (outward, inward) = least_pairs([outward[1], outward[0], inward[1], inward[0]]).widen();
+        let (outward, inward) =
+            least_pairs([!outward[1], !outward[0], inward[1], inward[0]]).widen();
         let window = f32x4::load_array(simd, window.0);
-        [window - self.play(window, outward), window + self.play(window, inward)]
-            .map(|edges| Edges(edges.to_array()))
+        let sharers = [window - self.play(window, outward), window + self.play(window, inward)];
+        Some((len, sharers.map(|edges| Edges(edges.to_array()))))
     }
 
     /// How far each edge of a window is sure to stay short of what is so many steps away.
