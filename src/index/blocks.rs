@@ -108,12 +108,38 @@ fn halve<S: Simd>(a: S::f32s, b: S::f32s) -> S::f32s {
     mix_fours(a, b, [0, 2, 4, 6]).min(mix_fours(a, b, [1, 3, 5, 7]))
 }
 
+/// The least value of each of four.
+#[inline(always)]
+fn least_of_each<S: Simd>(simd: S, [a, b, c, d]: [&Lanes<f32>; 4]) -> [f32; 4] {
+    let first = halve::<S>(least_of_parts(simd, &a.0), least_of_parts(simd, &b.0));
+    let second = halve::<S>(least_of_parts(simd, &c.0), least_of_parts(simd, &d.0));
+    least_of_parts::<S, f32x4<S>>(simd, halve::<S>(first, second).as_slice()).to_array()
+}
+
 /// The merge of a block's boxes.
 #[inline(always)]
-pub(super) fn merge_all<S: Simd>(simd: S, [a, b, c, d]: &EdgeLanes) -> Edges {
-    let near = halve::<S>(least_of_parts(simd, &a.0), least_of_parts(simd, &b.0));
-    let far = halve::<S>(least_of_parts(simd, &c.0), least_of_parts(simd, &d.0));
-    Edges(least_of_parts::<S, f32x4<S>>(simd, halve::<S>(near, far).as_slice()).to_array())
+pub(super) fn merge_all<S: Simd>(simd: S, block: &EdgeLanes) -> Edges {
+    Edges(least_of_each(simd, block.each_ref()))
+}
+
+/// Sets each box of a block to the merge of the block that it links to.
+#[inline(always)]
+pub(super) fn merge_children<S: Simd>(
+    simd: S,
+    blocks: &mut [EdgeLanes],
+    block: usize,
+    links: &Lanes<u32>,
+) {
+    for (nth, links) in links.0.as_chunks::<4>().0.iter().enumerate() {
+        let [a, b, c, d] = links.map(|link| blocks.get(link as usize).unwrap_or(&VACANT_EDGES));
+        let mut merged = [[0.0; 4]; 4];
+        for (edge, merged) in merged.iter_mut().enumerate() {
+            *merged = least_of_each(simd, [&a[edge], &b[edge], &c[edge], &d[edge]]);
+        }
+        for (lanes, merged) in blocks[block].iter_mut().zip(merged) {
+            lanes.0.as_chunks_mut().0[nth] = merged;
+        }
+    }
 }
 
 /// [`Blocks`] for reading. A loop that writes elsewhere can keep these in registers.

@@ -107,12 +107,9 @@ pub(super) fn mix_fours<S: Simd, V: SimdFloat<S, Element = f32>>(
         #[inline(always)]
         |byte| (picks[byte / 4 % 4] % 4 * 4 + byte % 4) as u8,
     );
-    let is_from_a = V::from_fn(
-        simd,
-        #[inline(always)]
-        |lane| picks[lane % 4] as f32,
-    )
-    .simd_lt(4.0);
+    // The compiler sees through bits, and makes one shuffle of it all. It does not see through a comparison.
+    let from_a = (0..4).fold(0, |bits, lane| bits | u64::from(picks[lane] < 4) << lane);
+    let is_from_a = V::Mask::from_bitmask(simd, from_a * 0x1111);
     is_from_a.select(a.swizzle_dyn_within_blocks(bytes), b.swizzle_dyn_within_blocks(bytes))
 }
 

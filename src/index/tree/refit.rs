@@ -2,15 +2,17 @@
 
 use fearless_simd::{Level, dispatch, prelude::*};
 
-use super::{Start, TOP, Tree};
+use super::{Meta, Start, TOP, Tree};
 use crate::index::{
-    blocks::{EdgeLanes, Spot, all_at_least, load_edges, merge_all},
+    blocks::{EdgeLanes, Spot, all_at_least, load_edges, merge_all, merge_children},
     lanes::{ones, prefetch},
     packed::Edges,
 };
 
 /// A batch of one in so many boxes leaves hardly a leaf untouched.
 const SWEEPING: usize = 5;
+/// From one in so many, a loose tree is refitted sooner whole than leaf by leaf.
+const SWEEPING_LOOSE: usize = 16;
 /// How many leaves are fetched ahead, in a tree of so many nodes that it outgrows the cache.
 const LEAD: usize = 12;
 const CACHED_NODES: usize = 1024;
@@ -49,13 +51,14 @@ impl Tree {
     /// Overwrites a box for each update. [`Self::find_strays`] must follow.
     #[inline(always)]
     pub fn rewrite<U>(&mut self, updates: &[U], read: impl Fn(&U) -> (Spot, Edges)) {
+        let is_loose = self.is_loose();
         let blocks = &mut *self.blocks.edges;
-        if SWEEPING * updates.len() >= self.len {
+        if updates.len() * if is_loose { SWEEPING_LOOSE } else { SWEEPING } >= self.len {
             for update in updates {
                 let (spot, edges) = read(update);
                 write(blocks, spot, edges);
             }
-            return self.touch_leaves();
+            return if is_loose { self.refit_twigs() } else { self.touch_leaves() };
         }
         let mut len = self.dirty.len();
         self.dirty.resize(len + updates.len().min(blocks.len()) + 1, 0);
@@ -72,6 +75,24 @@ impl Tree {
         dirty.extend(self.leaves().filter(|&leaf| !self.is_dirty[leaf]).map(|leaf| leaf as u32));
         dirty.iter().for_each(|&leaf| self.is_dirty[leaf as usize] = true);
         self.dirty = dirty;
+    }
+
+    /// Refits all twigs from their leaves, and touches them. The leaves of a loose tree have no fences, and
+    /// no caller sees their stamps.
+    #[inline(never)]
+    fn refit_twigs(&mut self) {
+        dispatch!(Level::new(), simd => {
+            for node in 0..self.meta.len() {
+                let Meta { height, parent, .. } = self.meta[node];
+                if height == 1 {
+                    merge_children(simd, &mut self.blocks.edges, node, &self.blocks.links[node]);
+                }
+                if height == 1 || parent.block() == TOP {
+                    self.touch(node);
+                }
+            }
+        });
+        self.touched += self.node_count() as u64;
     }
 
     /// Adds the spots of the entries of touched leaves that are past their fences, unless they come to
