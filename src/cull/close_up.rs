@@ -50,7 +50,7 @@ pub(super) fn passes_by<K>(node: &Node<K>, frame: &Frame) -> bool {
     let (Content::Shape(shape), options) = (node.stored.content(), node.options()) else {
         return false;
     };
-    // An aligned stroke may be drawn along a round rectangle that is only nearly its outline.
+    // An aligned stroke may be drawn along a round rectangle whose radius was rounded to f32.
     let is_aligned = shape.pen().is_some_and(|pen| pen.align != Align::Center);
     let is_as_drawn = shape.effects().is_empty()
         && !(is_aligned && shape.geometry().rounded_box().is_some())

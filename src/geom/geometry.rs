@@ -172,7 +172,10 @@ impl Geometry {
     #[inline]
     pub fn round_rect_parts(&self) -> Option<(Aabb, f64)> {
         let (rect, radii) = self.rounded_box()?;
-        ((radii.x - radii.y).abs() <= radii.x * 1e-4).then_some((rect, radii.x.min(radii.y)))
+        // Any more than rounding shows at some zoom.
+        let rounding = || rect.include(Point::ZERO).size().max_side() * 2.0 * f64::EPSILON;
+        (radii.x == radii.y || (radii.x - radii.y).abs() <= rounding())
+            .then_some((rect, radii.x.min(radii.y)))
     }
 
     /// A large convex polygon inside a rectangle, round rectangle or ellipse; else no points.

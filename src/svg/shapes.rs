@@ -200,7 +200,16 @@ fn recognise(path: &Path, is_stroked: bool) -> Option<Geometry> {
     }
     match arcs {
         0 => Some(Geometry::Rect(bounds)),
-        4 if near(radii * 2.0, bounds.size().to_vec2(), 1e-4) => Some(Geometry::Ellipse(bounds)),
+        4 if near(radii * 2.0, bounds.size().to_vec2(), 1e-4) => {
+            // f32 leaves a circle a little oval.
+            let (size, radius) = (bounds.size(), bounds.size().min_side() / 2.0);
+            let is_round = (size.width - size.height).abs() <= size.width * 1e-4;
+            Some(if is_round {
+                Geometry::circle(bounds.center(), radius)
+            } else {
+                Geometry::Ellipse(bounds)
+            })
+        }
         4 if (radii.x - radii.y).abs() <= radii.x * 1e-3 => {
             Some(Geometry::round_rect(bounds, radii.x))
         }
@@ -248,4 +257,23 @@ fn paint(paint: &usvg::Paint, opacity: f32, transform: Affine) -> Paint {
         (stop.offset().get(), color(stop.color(), stop.opacity().get() * opacity)).into()
     }));
     Paint::gradient(&gradient, transform * affine(base.transform()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_circle_that_f32_has_left_oval_is_round_again() {
+        let circle = Geometry::circle((700.3, 20.1), 9.7).to_path(1.0);
+        let narrow = |point: Point| Point::new((point.x as f32).into(), (point.y as f32).into());
+        let stored = Path::new(circle.iter().map(|element| match element {
+            PathEl::MoveTo(to) => PathEl::MoveTo(narrow(to)),
+            PathEl::CurveTo(a, b, to) => PathEl::CurveTo(narrow(a), narrow(b), narrow(to)),
+            other => other,
+        }));
+        assert_ne!(stored.bounds().width(), stored.bounds().height());
+        let (_, radius) = recognise(&stored, true).unwrap().round_rect_parts().unwrap();
+        assert!((radius - 9.7).abs() < 1e-4);
+    }
 }

@@ -299,3 +299,14 @@ fn a_camera_keeps_the_point_under_the_cursor() {
         assert!(camera.visible().corners()[0].distance(camera.to_scene((0.0, 0.0))) < 1e-6);
     });
 }
+
+#[test]
+fn a_circle_is_a_round_rectangle_wherever_it_lies_and_the_least_oval_is_not() {
+    for_seeds(500, |dice| {
+        let (center, radius) = (dice.point(1e6), dice.magnitude(0.1, 1e4));
+        let (rect, corner) = Geometry::circle(center, radius).round_rect_parts().unwrap();
+        assert!((corner - radius).abs() < 1e-9);
+        let oval = Aabb { max: rect.max + Vec2::new(radius * 1e-6, 0.0), ..rect };
+        assert_eq!(Geometry::Ellipse(oval).round_rect_parts(), None);
+    });
+}
