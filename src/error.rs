@@ -29,8 +29,12 @@ pub(crate) fn finite(
     what: &'static str,
     values: impl IntoIterator<Item = f64>,
 ) -> Result<(), Error> {
-    let in_range = values.into_iter().all(|value| value.abs() <= MAX_COORDINATE);
-    in_range.then_some(()).ok_or(Error::NotFinite(what))
+    values.into_iter().all(is_in_range).then_some(()).ok_or(Error::NotFinite(what))
+}
+
+#[inline]
+pub(crate) fn is_in_range(value: f64) -> bool {
+    value.abs() <= MAX_COORDINATE
 }
 
 /// Refuses what [`finite`] does, and negative numbers.

@@ -5,6 +5,7 @@ use kurbo::{BezPath, PathEl, Point, QuadBez, Vec2};
 use smallvec::SmallVec;
 
 use super::{Aabb, Segment};
+use crate::error::is_in_range;
 use crate::outline::Runs;
 
 /// Lines and Bézier curves, frozen and cheap to clone. Clones share their points.
@@ -89,10 +90,9 @@ impl Path {
         let ends = Aabb::of_points(starts.chain(segments.iter().map(Segment::end)));
         let curves = segments.iter().filter(|segment| !matches!(segment, Segment::Line(_)));
         let bounds = curves.fold(ends, |bounds, curve| curve.grow(bounds));
-        let is_finite = segments.iter().all(|segment| {
-            crate::error::finite("", segment.points().iter().flat_map(|point| [point.x, point.y]))
-                .is_ok()
-        });
+        let points = segments.iter().flat_map(Segment::points);
+        let is_finite =
+            points.fold(true, |all, point| all & is_in_range(point.x) & is_in_range(point.y));
         let (segments, runs, hulls) = (segments.into(), OnceLock::new(), OnceLock::new());
         Self(Arc::new(Stored { segments, contours, bounds, is_finite, runs, hulls }))
     }

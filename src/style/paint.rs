@@ -205,12 +205,18 @@ impl Gradient {
 impl Image {
     /// The pixels, row by row, as RGBA multiplied by alpha.
     pub fn premultiplied_pixels(&self) -> impl Iterator<Item = [u8; 4]> {
-        self.data.data.data().as_chunks::<4>().0.iter().map(|&[a, g, b, alpha]| {
-            let rgb = if self.data.format == ImageFormat::Bgra8 { [b, g, a] } else { [a, g, b] };
-            let scale =
-                if self.data.alpha_type == ImageAlphaType::Alpha { u16::from(alpha) } else { 255 };
-            let [r, g, b] = rgb.map(|level| ((u16::from(level) * scale + 127) / 255) as u8);
-            [r, g, b, alpha]
+        let is_bgra = self.data.format == ImageFormat::Bgra8;
+        let is_straight = self.data.alpha_type == ImageAlphaType::Alpha;
+        // On whole words, red beside blue, which the compiler does several at a time.
+        self.data.data.data().as_chunks::<4>().0.iter().map(move |&pixel| {
+            let pixel = u32::from_le_bytes(pixel);
+            let scale = if is_straight { pixel >> 24 } else { 255 };
+            let scaled = |levels: u32| {
+                let products = (levels & 0x00ff_00ff) * scale + 0x0080_0080;
+                (products + (products >> 8 & 0x00ff_00ff)) >> 8 & 0x00ff_00ff
+            };
+            let outer = if is_bgra { scaled(pixel).rotate_left(16) } else { scaled(pixel) };
+            (outer | (scaled(pixel >> 8) & 0xff) << 8 | pixel & 0xff00_0000).to_le_bytes()
         })
     }
 }

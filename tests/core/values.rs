@@ -231,3 +231,31 @@ fn each_bad_number_is_refused_where_it_enters() {
         }
     }
 }
+
+#[test]
+fn every_level_of_an_image_is_premultiplied_to_the_nearest() {
+    use cull2d::peniko::{ImageAlphaType, ImageData, ImageFormat, ImageQuality};
+    let pixel = |[level, alpha]: [u8; 2]| [level, !level, level ^ 0x55, alpha];
+    let pixels: Vec<_> = (0..=u16::MAX).map(u16::to_le_bytes).map(pixel).collect();
+    for (format, order) in [(ImageFormat::Rgba8, [0, 1, 2]), (ImageFormat::Bgra8, [2, 1, 0])] {
+        for alpha_type in [ImageAlphaType::Alpha, ImageAlphaType::AlphaPremultiplied] {
+            let data = pixels.concat().into();
+            let data = ImageData { data, format, alpha_type, width: 256, height: 256 };
+            let cull2d::Paint::Image(image) =
+                cull2d::Paint::image(data, ImageQuality::Low, Affine::IDENTITY)
+            else {
+                unreachable!()
+            };
+            let expected = pixels.iter().map(|pixel| {
+                let share = if alpha_type == ImageAlphaType::Alpha {
+                    f64::from(pixel[3]) / 255.0
+                } else {
+                    1.0
+                };
+                let [r, g, b] = order.map(|at| (f64::from(pixel[at]) * share).round() as u8);
+                [r, g, b, pixel[3]]
+            });
+            assert!(image.premultiplied_pixels().eq(expected), "{format:?} {alpha_type:?}");
+        }
+    }
+}
