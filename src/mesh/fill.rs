@@ -1,5 +1,7 @@
 //! Triangles that fill polygons.
 
+use std::ops::Range;
+
 use kurbo::{Affine, Point, Vec2};
 use lyon::math::point;
 use lyon::path::PathEvent;
@@ -10,9 +12,10 @@ use lyon::tessellation::{
 use peniko::Fill;
 use peniko::color::Rgba8;
 
+use super::sweep::{Corner, Crossing, Sweep};
 use super::{Mesh, MeshError, Vertex, is_drawable};
 use crate::Aabb;
-use crate::outline::Polygons;
+use crate::outline::{Polygons, ring_edges};
 
 /// A sweep is given up for a tangle if it would cross more edges than this at a time, on average, or
 /// once it has made so many vertices for each corner.
@@ -30,76 +33,166 @@ pub(super) struct Filling {
     pub shuns_tangles: bool,
 }
 
-pub(super) fn fill_polygons(
-    lyon: &mut FillTessellator,
-    polygons: &Polygons,
-    Filling { to_mesh, rule, color, shuns_tangles }: Filling,
-    mesh: &mut Mesh,
-) -> Result<(), MeshError> {
-    let bounds = Aabb::of_points(polygons.points().iter().copied());
-    if !polygons.points().iter().all(|&corner| is_drawable((to_mesh * corner).into())) {
-        return Err(MeshError::OUT_OF_RANGE);
+/// Our own sweep, and lyon's for edges that cross, with their buffers.
+#[derive(Default)]
+pub(super) struct Filler {
+    rings: Vec<Ring>,
+    sweep: Sweep,
+    lyon: FillTessellator,
+}
+
+/// Where a polygon's corners are among those of all, and their box.
+struct Ring {
+    corners: Range<usize>,
+    bounds: Aabb,
+}
+
+/// Polygons that no other is abreast of, such as those of one letter in a line of text. So they can be
+/// filled by themselves.
+#[derive(Clone, Copy)]
+struct Island<'a> {
+    corners: &'a [Point],
+    rings: &'a [Ring],
+    bounds: Aabb,
+    along: Orientation,
+    filling: Filling,
+}
+
+/// The point with its axes such that the sweep goes toward greater y.
+#[inline]
+fn upright(Point { x, y }: Point, along: Orientation) -> Point {
+    if along == Orientation::Horizontal { Point::new(y, x) } else { Point::new(x, y) }
+}
+
+fn sizes(mesh: &Mesh) -> [usize; 2] {
+    [mesh.vertices.len(), mesh.indices.len()]
+}
+
+fn truncate(mesh: &mut Mesh, [vertices, indices]: [usize; 2]) {
+    mesh.vertices.truncate(vertices);
+    mesh.indices.truncate(indices);
+}
+
+impl Filler {
+    pub fn bytes(&self) -> usize {
+        self.rings.capacity() * size_of::<Ring>() + self.sweep.bytes()
     }
-    let mut rings = polygons.iter().filter(|ring| ring.len() > 2);
-    match (rings.next(), rings.next()) {
-        (None, _) => return Ok(()),
-        (Some(ring), None) if is_convex(ring) => {
-            // Most shapes are convex, and need no sweep.
-            fill_convex(ring, to_mesh, color, mesh);
-            return Ok(());
+
+    /// On an error the mesh is as it was.
+    pub fn fill(
+        &mut self,
+        polygons: &Polygons,
+        filling: Filling,
+        mesh: &mut Mesh,
+    ) -> Result<(), MeshError> {
+        let (Self { rings, sweep, lyon }, corners) = (self, polygons.points());
+        if !corners.iter().all(|&corner| is_drawable((filling.to_mesh * corner).into())) {
+            return Err(MeshError::OUT_OF_RANGE);
         }
-        _ => {}
+        rings.clear();
+        rings.extend(polygons.ranges().filter(|range| range.len() > 2).map(|range| Ring {
+            bounds: Aabb::of_points(corners[range.clone()].iter().copied()),
+            corners: range,
+        }));
+        // A sweep along a line of text crosses a few edges at a time; one down it crosses them all.
+        let all: Aabb = rings.iter().map(|ring| ring.bounds).collect();
+        let along = if all.width() > all.height() {
+            Orientation::Horizontal
+        } else {
+            Orientation::Vertical
+        };
+        let reach = |point| upright(point, along).y;
+        rings.sort_unstable_by(|a, b| reach(a.bounds.min).total_cmp(&reach(b.bounds.min)));
+
+        let (start, mut rest) = (sizes(mesh), rings.as_slice());
+        while let [first, others @ ..] = rest {
+            let (mut bounds, mut count) = (first.bounds, 1);
+            for ring in others {
+                if reach(ring.bounds.min) > reach(bounds.max) {
+                    break;
+                }
+                (bounds, count) = (bounds.merge(ring.bounds), count + 1);
+            }
+            let island = Island { corners, rings: &rest[..count], bounds, along, filling };
+            if count == 1 && is_convex(&corners[first.corners.clone()]) {
+                // Most shapes are convex, and need no sweep.
+                fill_convex(&corners[first.corners.clone()], filling.to_mesh, filling.color, mesh);
+            } else if island.fill_untangled(sweep, mesh).is_err() {
+                island.fill_any(lyon, mesh).inspect_err(|_| truncate(mesh, start))?;
+            }
+            rest = &rest[count..];
+        }
+        Ok(())
     }
-    // lyon works in f32, so it is given the shape about its own centre.
-    let center: Vec2 = (to_mesh * bounds.center()).to_vec2();
-    let narrow = |corner: Point| {
-        let near = to_mesh * corner - center;
-        point(near.x as f32, near.y as f32)
-    };
-    let events = polygons.iter().filter(|ring| ring.len() > 2).flat_map(|ring| {
-        let (first, last) = (narrow(ring[0]), narrow(ring[ring.len() - 1]));
-        let edges = ring
-            .windows(2)
-            .map(|edge| PathEvent::Line { from: narrow(edge[0]), to: narrow(edge[1]) });
-        [PathEvent::Begin { at: first }].into_iter().chain(edges).chain([PathEvent::End {
-            last,
-            first,
-            close: true,
-        }])
-    });
-    // A sweep along a line of text crosses a few edges at a time; one down it crosses them all.
-    let sweep = if bounds.width() > bounds.height() {
-        Orientation::Horizontal
-    } else {
-        Orientation::Vertical
-    };
-    let options = FillOptions::tolerance(0.01)
-        .with_sweep_orientation(sweep)
-        .with_fill_rule(if rule == Fill::NonZero { FillRule::NonZero } else { FillRule::EvenOdd });
-    let corners = polygons.points().len();
-    let edges_abreast = || {
-        let along = |edge: Vec2| if sweep == Orientation::Horizontal { edge.x } else { edge.y };
-        polygons.edges().map(|(a, b)| along(b - a).abs()).sum::<f64>() / bounds.size().max_side()
-    };
-    if shuns_tangles && corners as f64 > MOST_EDGES_ABREAST && edges_abreast() > MOST_EDGES_ABREAST
-    {
-        return Err(TessellationError::from(GeometryBuilderError::TooManyVertices).into());
+}
+
+impl Island<'_> {
+    fn rings(&self) -> impl Iterator<Item = &[Point]> {
+        self.rings.iter().map(|ring| &self.corners[ring.corners.clone()])
     }
-    let start = [mesh.vertices.len(), mesh.indices.len()];
-    let budget = start[0] + MOST_VERTICES_A_CORNER * corners + SPARE_VERTICES;
-    let most_vertices = if shuns_tangles { budget } else { usize::MAX }.min(u32::MAX as usize);
-    Ok(lyon.tessellate(
-        events,
-        &options,
-        &mut Triangles { mesh, start, most_vertices, center, color },
-    )?)
+
+    /// Takes under a third of the time that lyon does. On an error the mesh is as it was.
+    fn fill_untangled(&self, sweep: &mut Sweep, mesh: &mut Mesh) -> Result<(), Crossing> {
+        let (start, Filling { to_mesh, rule, color, .. }) = (sizes(mesh), self.filling);
+        sweep.clear();
+        for ring in self.rings() {
+            let first = mesh.vertices.len() as u32;
+            mesh.vertices.extend(ring.iter().map(|&corner| Vertex::at(to_mesh * corner, color)));
+            let corner = |(&at, vertex)| Corner { at: upright(to_mesh * at, self.along), vertex };
+            sweep.add_ring(ring.iter().zip(first..).map(corner));
+        }
+        sweep.fill(rule, &mut mesh.indices).inspect_err(|Crossing| truncate(mesh, start))
+    }
+
+    /// On an error, some of it may be in the mesh.
+    fn fill_any(&self, lyon: &mut FillTessellator, mesh: &mut Mesh) -> Result<(), MeshError> {
+        let (Self { bounds, along, .. }, Filling { to_mesh, rule, color, shuns_tangles }) =
+            (*self, self.filling);
+        // lyon works in f32, so it is given the shape about its own centre.
+        let center: Vec2 = (to_mesh * bounds.center()).to_vec2();
+        let narrow = |corner: Point| {
+            let near = to_mesh * corner - center;
+            point(near.x as f32, near.y as f32)
+        };
+        let events = self.rings().flat_map(|ring| {
+            let (first, last) = (narrow(ring[0]), narrow(ring[ring.len() - 1]));
+            let edges = ring
+                .windows(2)
+                .map(|edge| PathEvent::Line { from: narrow(edge[0]), to: narrow(edge[1]) });
+            [PathEvent::Begin { at: first }].into_iter().chain(edges).chain([PathEvent::End {
+                last,
+                first,
+                close: true,
+            }])
+        });
+        let options = FillOptions::tolerance(0.01).with_sweep_orientation(along).with_fill_rule(
+            if rule == Fill::NonZero { FillRule::NonZero } else { FillRule::EvenOdd },
+        );
+        let corners: usize = self.rings().map(<[Point]>::len).sum();
+        let edges_abreast = || {
+            let length = |(a, b)| (upright(b, along).y - upright(a, along).y).abs();
+            self.rings().flat_map(ring_edges).map(length).sum::<f64>()
+                / length((bounds.min, bounds.max))
+        };
+        if shuns_tangles
+            && corners as f64 > MOST_EDGES_ABREAST
+            && edges_abreast() > MOST_EDGES_ABREAST
+        {
+            return Err(TessellationError::from(GeometryBuilderError::TooManyVertices).into());
+        }
+        let budget = mesh.vertices.len() + MOST_VERTICES_A_CORNER * corners + SPARE_VERTICES;
+        let most_vertices = if shuns_tangles { budget } else { usize::MAX }.min(u32::MAX as usize);
+        Ok(lyon.tessellate(
+            events,
+            &options,
+            &mut Triangles { mesh, most_vertices, center, color },
+        )?)
+    }
 }
 
 /// Takes what lyon makes.
 struct Triangles<'a> {
     mesh: &'a mut Mesh,
-    /// The vertices and indices that the mesh had.
-    start: [usize; 2],
     most_vertices: usize,
     center: Vec2,
     color: Rgba8,
@@ -108,11 +201,6 @@ struct Triangles<'a> {
 impl GeometryBuilder for Triangles<'_> {
     fn add_triangle(&mut self, a: VertexId, b: VertexId, c: VertexId) {
         self.mesh.indices.extend([a.0, b.0, c.0]);
-    }
-
-    fn abort_geometry(&mut self) {
-        self.mesh.vertices.truncate(self.start[0]);
-        self.mesh.indices.truncate(self.start[1]);
     }
 }
 

@@ -1,19 +1,20 @@
 //! Triangle meshes of shapes, for one step of zoom.
 //!
-//! lyon tessellates fills, and the outlines of strokes that must not overlap themselves. Other
-//! strokes are strips along the outline's true normals, which stay inside the ink bounds and can
-//! be widened by a vertex shader.
+//! Fills are swept, by lyon if their edges cross, and so are the outlines of strokes that must not
+//! overlap themselves. Other strokes are strips along the outline's true normals, which stay inside
+//! the ink bounds and can be widened by a vertex shader.
 
 mod fill;
+mod sweep;
 mod union;
 mod vertex;
 
 use kurbo::{Affine, Point};
-use lyon::tessellation::{FillTessellator, GeometryBuilderError, TessellationError};
+use lyon::tessellation::{GeometryBuilderError, TessellationError};
 use peniko::Fill;
 use peniko::color::Rgba8;
 
-use fill::{Filling, fill_polygons};
+use fill::{Filler, Filling};
 use union::Union;
 pub use vertex::Vertex;
 
@@ -151,7 +152,7 @@ pub fn centered_equivalent(geometry: &Geometry, pen: &Pen) -> Option<(Geometry, 
 #[derive(Default)]
 pub struct Tessellator {
     cutter: Cutter,
-    lyon: FillTessellator,
+    filler: Filler,
 }
 
 impl std::fmt::Debug for Tessellator {
@@ -163,7 +164,7 @@ impl std::fmt::Debug for Tessellator {
 impl Tessellator {
     /// About the memory that its buffers hold, which follows the largest shape so far.
     pub fn bytes(&self) -> usize {
-        self.cutter.bytes()
+        self.cutter.bytes() + self.filler.bytes()
     }
 
     /// Appends a fill. On an error the mesh is as it was.
@@ -178,7 +179,7 @@ impl Tessellator {
         let polygons = self.cutter.fill(geometry, &space.cut(geometry));
         let filling =
             Filling { to_mesh: Affine::scale(space.scale), rule, color, shuns_tangles: false };
-        fill_polygons(&mut self.lyon, polygons, filling, mesh)
+        self.filler.fill(polygons, filling, mesh)
     }
 
     /// Appends a stroke. On an error the mesh is as it was.
@@ -204,7 +205,7 @@ impl Tessellator {
             let stroke = self.cutter.stroke(geometry, &pen, dashes, cut);
             let color = faded(coverage * stroke.coverage);
             let filling = Filling { to_mesh, rule: Fill::NonZero, color, shuns_tangles: true };
-            match fill_polygons(&mut self.lyon, stroke.polygons, filling, mesh) {
+            match self.filler.fill(stroke.polygons, filling, mesh) {
                 Err(error) if error.is_tangle() => {}
                 done => return done,
             }
@@ -213,12 +214,7 @@ impl Tessellator {
             self.cutter.strips(geometry, &pen, dashes, cut, false, |ribs| {
                 union.add_strip(ribs, pen.width() / 2.0)
             });
-            fill_polygons(
-                &mut self.lyon,
-                &union.finish(),
-                Filling { shuns_tangles: false, ..filling },
-                mesh,
-            )
+            self.filler.fill(&union.finish(), Filling { shuns_tangles: false, ..filling }, mesh)
         };
         // A stroke in pixels that is thinner than one is drawn one wide, and fainter.
         let (pixels, faintness) = (pen.width().max(1.0), pen.width().min(1.0));

@@ -42,12 +42,9 @@ impl Vertex {
     /// `side` is the offset from the outline in half widths, which is over 1 at a miter.
     #[inline]
     pub(super) fn on_stroke(position: Point, side: Vec2, half_width: f64, color: Rgba8) -> Self {
-        Self::new(
-            position,
-            side / side.hypot2().max(1.0).sqrt(),
-            half_width.max(f32::MIN_POSITIVE.into()),
-            color,
-        )
+        // Most are 1 but for rounding, and the root would be half of the work.
+        let normal = if side.hypot2() > 1.0 + 1e-9 { side / side.hypot2().sqrt() } else { side };
+        Self::new(position, normal, half_width.max(f32::MIN_POSITIVE.into()), color)
     }
 
     pub(super) fn on_dot(center: Point, corner: Vec2, half_side: f64, color: Rgba8) -> Self {

@@ -17,6 +17,8 @@ pub use chunk::ChunkGrid;
 pub(crate) use clearance::Clearance;
 pub use cutter::{Cut, Cutter, StrokeCut};
 pub use polygons::Polygons;
+#[cfg(feature = "mesh")]
+pub(crate) use polygons::ring_edges;
 pub(crate) use polygons::{is_inside, winding_step};
 pub(crate) use ribs::{Rib, join_tips};
 pub(crate) use runs::Runs;

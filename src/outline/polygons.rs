@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use kurbo::{BezPath, Point};
 use peniko::Fill;
 
@@ -14,8 +16,13 @@ pub struct Polygons {
 impl Polygons {
     /// Each polygon's corners.
     pub fn iter(&self) -> impl Iterator<Item = &[Point]> {
+        self.ranges().map(|range| &self.points[range])
+    }
+
+    /// Where each polygon's corners are among the [`Self::points`].
+    pub(crate) fn ranges(&self) -> impl Iterator<Item = Range<usize>> {
         let starts = std::iter::once(&0).chain(&self.ends);
-        starts.zip(&self.ends).map(|(&start, &end)| &self.points[start..end])
+        starts.zip(&self.ends).map(|(&start, &end)| start..end)
     }
 
     /// The corners of all of them.
@@ -112,7 +119,7 @@ impl Polygons {
     }
 }
 
-fn ring_edges(ring: &[Point]) -> impl Iterator<Item = (Point, Point)> {
+pub(crate) fn ring_edges(ring: &[Point]) -> impl Iterator<Item = (Point, Point)> {
     ring.iter().copied().zip(ring.iter().skip(1).chain(ring.first()).copied())
 }
 
