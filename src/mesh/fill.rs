@@ -17,8 +17,8 @@ use super::{Mesh, MeshError, Vertex, is_drawable};
 use crate::Aabb;
 use crate::outline::{Polygons, ring_edges};
 
-/// A sweep is given up for a tangle if it would cross more edges than this at a time, on average, or
-/// once it has made so many vertices for each corner.
+/// An island is a tangle if a sweep would cross more edges than this at a time, on average, or once
+/// lyon has made so many vertices for each corner.
 const MOST_EDGES_ABREAST: f64 = 256.0;
 const MOST_VERTICES_A_CORNER: usize = 2;
 const SPARE_VERTICES: usize = 256;
@@ -114,12 +114,7 @@ impl Filler {
                 (bounds, count) = (bounds.merge(ring.bounds), count + 1);
             }
             let island = Island { corners, rings: &rest[..count], bounds, along, filling };
-            if count == 1 && is_convex(&corners[first.corners.clone()]) {
-                // Most shapes are convex, and need no sweep.
-                fill_convex(&corners[first.corners.clone()], filling.to_mesh, filling.color, mesh);
-            } else if island.fill_untangled(sweep, mesh).is_err() {
-                island.fill_any(lyon, mesh).inspect_err(|_| truncate(mesh, start))?;
-            }
+            island.fill(sweep, lyon, mesh).inspect_err(|_| truncate(mesh, start))?;
             rest = &rest[count..];
         }
         Ok(())
@@ -129,6 +124,39 @@ impl Filler {
 impl Island<'_> {
     fn rings(&self) -> impl Iterator<Item = &[Point]> {
         self.rings.iter().map(|ring| &self.corners[ring.corners.clone()])
+    }
+
+    fn corner_count(&self) -> usize {
+        self.rings().map(<[Point]>::len).sum()
+    }
+
+    /// On an error, some of it may be in the mesh.
+    fn fill(
+        &self,
+        sweep: &mut Sweep,
+        lyon: &mut FillTessellator,
+        mesh: &mut Mesh,
+    ) -> Result<(), MeshError> {
+        let Filling { to_mesh, color, shuns_tangles, .. } = self.filling;
+        if let [only] = self.rings
+            && is_convex(&self.corners[only.corners.clone()])
+        {
+            // Most shapes are convex, and need no sweep.
+            fill_convex(&self.corners[only.corners.clone()], to_mesh, color, mesh);
+            return Ok(());
+        }
+        let length = |(a, b)| (upright(b, self.along).y - upright(a, self.along).y).abs();
+        let edges_abreast = || {
+            self.rings().flat_map(ring_edges).map(length).sum::<f64>()
+                / length((self.bounds.min, self.bounds.max))
+        };
+        if shuns_tangles
+            && self.corner_count() as f64 > MOST_EDGES_ABREAST
+            && edges_abreast() > MOST_EDGES_ABREAST
+        {
+            return Err(TessellationError::from(GeometryBuilderError::TooManyVertices).into());
+        }
+        self.fill_untangled(sweep, mesh).or_else(|Crossing| self.fill_any(lyon, mesh))
     }
 
     /// Takes under a third of the time that lyon does. On an error the mesh is as it was.
@@ -144,7 +172,6 @@ impl Island<'_> {
         sweep.fill(rule, &mut mesh.indices).inspect_err(|Crossing| truncate(mesh, start))
     }
 
-    /// On an error, some of it may be in the mesh.
     fn fill_any(&self, lyon: &mut FillTessellator, mesh: &mut Mesh) -> Result<(), MeshError> {
         let (Self { bounds, along, .. }, Filling { to_mesh, rule, color, shuns_tangles }) =
             (*self, self.filling);
@@ -168,19 +195,8 @@ impl Island<'_> {
         let options = FillOptions::tolerance(0.01).with_sweep_orientation(along).with_fill_rule(
             if rule == Fill::NonZero { FillRule::NonZero } else { FillRule::EvenOdd },
         );
-        let corners: usize = self.rings().map(<[Point]>::len).sum();
-        let edges_abreast = || {
-            let length = |(a, b)| (upright(b, along).y - upright(a, along).y).abs();
-            self.rings().flat_map(ring_edges).map(length).sum::<f64>()
-                / length((bounds.min, bounds.max))
-        };
-        if shuns_tangles
-            && corners as f64 > MOST_EDGES_ABREAST
-            && edges_abreast() > MOST_EDGES_ABREAST
-        {
-            return Err(TessellationError::from(GeometryBuilderError::TooManyVertices).into());
-        }
-        let budget = mesh.vertices.len() + MOST_VERTICES_A_CORNER * corners + SPARE_VERTICES;
+        let budget =
+            mesh.vertices.len() + MOST_VERTICES_A_CORNER * self.corner_count() + SPARE_VERTICES;
         let most_vertices = if shuns_tangles { budget } else { usize::MAX }.min(u32::MAX as usize);
         Ok(lyon.tessellate(
             events,

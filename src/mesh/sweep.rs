@@ -64,7 +64,7 @@ struct Gap {
 #[derive(Clone, Copy, Debug)]
 struct Front {
     ends: [u32; 2],
-    /// A new corner on either side sees all from that end to this one.
+    /// The last one that was added. A new corner sees all from its own end of the front up to this.
     latest: u32,
 }
 
@@ -217,7 +217,8 @@ impl Pass<'_> {
             is_in_sight &= near != front.latest;
             let Link { corner: a, neighbours } = self.links[near as usize];
             let b = self.links[neighbours[inward] as usize].corner;
-            if !is_in_sight && is_beside(a.at, inward, [b.at, corner.at]) {
+            // Measured from the middle corner, a turn keeps its sign however short its edges are.
+            if !is_in_sight && is_beside(b.at, side, [a.at, corner.at]) {
                 break;
             }
             self.indices.extend([corner.vertex, a.vertex, b.vertex]);
@@ -400,6 +401,24 @@ mod tests {
             }
             assert!(check(&mut sweep, &rings, any_rule(&mut rng), &mut rng), "{rings:?}");
         }
+    }
+
+    #[test]
+    fn corners_that_are_a_rounding_step_apart_turn_no_triangle_over() {
+        let (mut sweep, mut rng, mut filled) = (Sweep::default(), Rng::with_seed(3), 0);
+        let twins = [(7.0, 6.7), (6.999999999999998, 6.700000000000005)];
+        let ring = [(27.3, -22.6), twins[0], twins[1], (-3.9, 32.4), (-52.6, 122.4)];
+        assert!(check(&mut sweep, &[ring.map(Point::from).into()], Fill::NonZero, &mut rng));
+        for _ in 0..5000 {
+            let mut ring = Vec::new();
+            for _ in 0..rng.usize(3..6) {
+                let corner = Point::new(100.0 * rng.f64(), 100.0 * rng.f64());
+                let nudge = Vec2::new(rng.i8(-3..4).into(), rng.i8(-3..4).into()) * 1e-14;
+                ring.extend([corner, corner + nudge]);
+            }
+            filled += usize::from(check(&mut sweep, &[ring], any_rule(&mut rng), &mut rng));
+        }
+        assert!(filled > 500, "{filled}");
     }
 
     /// On a coarse grid, corners fall on corners and edges. Slanted, they do so but for rounding.

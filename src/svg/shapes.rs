@@ -201,9 +201,10 @@ fn recognise(path: &Path, is_stroked: bool) -> Option<Geometry> {
     match arcs {
         0 => Some(Geometry::Rect(bounds)),
         4 if near(radii * 2.0, bounds.size().to_vec2(), 1e-4) => {
-            // f32 leaves a circle a little oval.
+            // A file keeps about six digits of each coordinate, which leaves a circle a little oval.
             let (size, radius) = (bounds.size(), bounds.size().min_side() / 2.0);
-            let is_round = (size.width - size.height).abs() <= size.width * 1e-4;
+            let rounding = bounds.include(Point::ZERO).size().max_side() * 1e-5;
+            let is_round = (size.width - size.height).abs() <= rounding.min(size.width * 1e-4);
             Some(if is_round {
                 Geometry::circle(bounds.center(), radius)
             } else {
@@ -275,5 +276,9 @@ mod tests {
         assert_ne!(stored.bounds().width(), stored.bounds().height());
         let (_, radius) = recognise(&stored, true).unwrap().round_rect_parts().unwrap();
         assert!((radius - 9.7).abs() < 1e-4);
+
+        let oval = Geometry::Ellipse(Aabb::new(0.0, 0.0, 20_000.0, 20_001.8));
+        let found = recognise(&oval.to_path(100.0).into(), true).unwrap();
+        assert!((found.bounds().height() - 20_001.8).abs() < 1e-6);
     }
 }

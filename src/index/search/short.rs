@@ -76,8 +76,8 @@ impl Short {
         out: &mut [u32; Self::ROOM],
     ) -> Option<(usize, [Edges; 2])> {
         let (limits, mut len) = (self.coder.limits(simd, *window), 0);
-        // For the near and the far edges, the leeway closest to zero that lets a box in, and that keeps one
-        // out. Read without their signs, all that let in are less than all that keep out.
+        // For the near and the far edges, `inward` is the leeway closest to zero that lets a box in, and
+        // `outward` that which keeps one out. Read without signs, the first kind is less than the second.
         let (mut inward, mut outward) =
             ([u16x32::splat(simd, u16::MAX); 2], [u16x32::splat(simd, 0); 2]);
         for (codes, payloads) in self.blocks.iter().take(self.count) {
@@ -100,7 +100,8 @@ impl Short {
         if inward[0].min(inward[1]).simd_eq(0).any_true() {
             return None;
         }
-        // A box's far edges are tested against the window's near ones.
+        // A box's far edges are tested against the window's near ones. The complement of a negative leeway
+        // is one short of its size.
         let (outward, inward) =
             least_pairs([!outward[1], !outward[0], inward[1], inward[0]]).widen();
         let window = f32x4::load_array(simd, window.0);
