@@ -159,7 +159,7 @@ impl Island<'_> {
         self.fill_untangled(sweep, mesh).or_else(|Crossing| self.fill_any(lyon, mesh))
     }
 
-    /// Takes under a third of the time that lyon does. On an error the mesh is as it was.
+    /// Takes about a third of the time that lyon does. On an error the mesh is as it was.
     fn fill_untangled(&self, sweep: &mut Sweep, mesh: &mut Mesh) -> Result<(), Crossing> {
         let (start, Filling { to_mesh, rule, color, .. }) = (sizes(mesh), self.filling);
         sweep.clear();
