@@ -182,6 +182,12 @@ impl Aabb {
         )
     }
 
+    /// The longer side of the box that holds this one and the origin. Rounding errors go by it.
+    #[inline]
+    pub(crate) fn magnitude(self) -> f64 {
+        self.include(Point::ZERO).size().max_side()
+    }
+
     /// Moves every edge outward by `margin`, or inward if it is negative. An empty box stays empty.
     #[inline]
     pub fn expand(self, margin: f64) -> Self {

@@ -173,7 +173,7 @@ impl Geometry {
     pub fn round_rect_parts(&self) -> Option<(Aabb, f64)> {
         let (rect, radii) = self.rounded_box()?;
         // Any more than rounding shows at some zoom.
-        let rounding = || rect.include(Point::ZERO).size().max_side() * 2.0 * f64::EPSILON;
+        let rounding = || rect.magnitude() * 2.0 * f64::EPSILON;
         (radii.x == radii.y || (radii.x - radii.y).abs() <= rounding())
             .then_some((rect, radii.x.min(radii.y)))
     }

@@ -73,11 +73,10 @@ impl Design {
 impl Order {
     /// Appends the mesh, and tells whether no coat had to be left out.
     pub fn make(&self, tessellator: &mut Tessellator, mesh: &mut Mesh) -> bool {
-        let (vertices, indices) = (mesh.vertices.len(), mesh.indices.len());
+        let start = mesh::sizes(mesh);
         // lyon asserts what rounding can break, and one shape must not take the frame down.
         catch_unwind(AssertUnwindSafe(|| self.append(tessellator, mesh))).unwrap_or_else(|_| {
-            mesh.vertices.truncate(vertices);
-            mesh.indices.truncate(indices);
+            mesh::truncate(mesh, start);
             *tessellator = Tessellator::default();
             false
         })

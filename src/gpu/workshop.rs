@@ -15,7 +15,7 @@ use super::order::Order;
 use super::pages::Piece;
 use super::{Budgets, GpuError};
 use crate::NodeId;
-use crate::mesh::{Mesh, Tessellator, Vertex};
+use crate::mesh::{Mesh, Tessellator, Vertex, sizes};
 
 /// The [work](super::order::Design::work) of a batch: enough to repay waking a thread.
 const BATCH_WORK: usize = 1024;
@@ -44,7 +44,7 @@ impl Batch {
         let rest = &orders[ends.len()..];
         ends.extend(rest.iter().map(|order| {
             let is_whole = order.make(tessellator, mesh);
-            ([mesh.vertices.len(), mesh.indices.len()], is_whole)
+            (sizes(mesh), is_whole)
         }));
         !rest.is_empty()
     }

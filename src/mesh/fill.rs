@@ -13,7 +13,7 @@ use peniko::Fill;
 use peniko::color::Rgba8;
 
 use super::sweep::{Corner, Crossing, Sweep};
-use super::{Mesh, MeshError, Vertex, is_drawable};
+use super::{Mesh, MeshError, Vertex, is_drawable, sizes, truncate};
 use crate::Aabb;
 use crate::outline::{Polygons, ring_edges};
 
@@ -62,15 +62,6 @@ struct Island<'a> {
 #[inline]
 fn upright(Point { x, y }: Point, along: Orientation) -> Point {
     if along == Orientation::Horizontal { Point::new(y, x) } else { Point::new(x, y) }
-}
-
-fn sizes(mesh: &Mesh) -> [usize; 2] {
-    [mesh.vertices.len(), mesh.indices.len()]
-}
-
-fn truncate(mesh: &mut Mesh, [vertices, indices]: [usize; 2]) {
-    mesh.vertices.truncate(vertices);
-    mesh.indices.truncate(indices);
 }
 
 impl Filler {

@@ -26,6 +26,18 @@ use crate::{Aabb, Geometry};
 /// Triangles: three indices each.
 pub type Mesh = lyon::tessellation::VertexBuffers<Vertex, u32>;
 
+/// How many vertices and indices a mesh has.
+#[inline]
+pub(crate) fn sizes(mesh: &Mesh) -> [usize; 2] {
+    [mesh.vertices.len(), mesh.indices.len()]
+}
+
+/// Takes a mesh back to earlier [`sizes`].
+pub(crate) fn truncate(mesh: &mut Mesh, [vertices, indices]: [usize; 2]) {
+    mesh.vertices.truncate(vertices);
+    mesh.indices.truncate(indices);
+}
+
 /// How far an edge may stray, in pixels at the top of a zoom step. Small shapes get the first: a
 /// chord takes a visible share of their area.
 const TOLERANCES: [f64; 2] = [0.05, 0.2];
@@ -264,7 +276,7 @@ impl Tessellator {
             _ => {}
         }
 
-        let (first, first_index) = (mesh.vertices.len(), mesh.indices.len());
+        let start @ [first, _] = sizes(mesh);
         let coverage = if pen.units == Units::Pixels {
             // Joins are worked out for the widest that it gets in the shape's units.
             let widest = pen.with_width(pixels * 2.0 / space.scale);
@@ -297,8 +309,7 @@ impl Tessellator {
             .iter()
             .all(|vertex| is_drawable(vertex.position.map(f64::from).into()))
         {
-            mesh.vertices.truncate(first);
-            mesh.indices.truncate(first_index);
+            truncate(mesh, start);
             return Err(MeshError::OUT_OF_RANGE);
         }
         if coverage < 1.0 {

@@ -42,7 +42,7 @@ impl Vertex {
     /// `side` is the offset from the outline in half widths, which is over 1 at a miter.
     #[inline]
     pub(super) fn on_stroke(position: Point, side: Vec2, half_width: f64, color: Rgba8) -> Self {
-        // Most are 1 but for rounding, and the root would be half of the work.
+        // Most are 1 but for rounding, and need no root.
         let normal = if side.hypot2() > 1.0 + 1e-9 { side / side.hypot2().sqrt() } else { side };
         Self::new(position, normal, half_width.max(f32::MIN_POSITIVE.into()), color)
     }

@@ -168,7 +168,7 @@ fn flattener<'a>(cut: &Cut, geometry: &Geometry, samples: &'a mut Vec<Sample>) -
     let origin: Vec2 = cut.origin.to_vec2();
     // A tolerance that is nothing beside the part in the window, or beside its place, is never met.
     let part = geometry.bounds().translate(-origin).intersection(cut.window);
-    let place = if part.is_empty() { 0.0 } else { part.include(Point::ZERO).size().max_side() };
+    let place = if part.is_empty() { 0.0 } else { part.magnitude() };
     let extent = geometry.bounds().size().max_side().min(cut.window.size().max_side());
     let tolerance =
         cut.tolerance.max(extent * 1e-9).max(place * 2.0 * f64::EPSILON).max(f64::MIN_POSITIVE);

@@ -80,8 +80,7 @@ impl Window {
         } else {
             around(unclipped).intersection(around(region.bounds))
         };
-        let slack = bounds.size().max_side() * 1e-12
-            + bounds.include(Point::ZERO).size().max_side() * 4.0 * f64::EPSILON;
+        let slack = bounds.size().max_side() * 1e-12 + bounds.magnitude() * 4.0 * f64::EPSILON;
         bounds.is_finite().then(|| Self {
             bounds: bounds.expand(16.0 * slack),
             slack,

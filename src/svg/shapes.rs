@@ -203,7 +203,7 @@ fn recognise(path: &Path, is_stroked: bool) -> Option<Geometry> {
         4 if near(radii * 2.0, bounds.size().to_vec2(), 1e-4) => {
             // A file keeps about six digits of each coordinate, which leaves a circle a little oval.
             let (size, radius) = (bounds.size(), bounds.size().min_side() / 2.0);
-            let rounding = bounds.include(Point::ZERO).size().max_side() * 1e-5;
+            let rounding = bounds.magnitude() * 1e-5;
             let is_round = (size.width - size.height).abs() <= rounding.min(size.width * 1e-4);
             Some(if is_round {
                 Geometry::circle(bounds.center(), radius)

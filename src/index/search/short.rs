@@ -81,17 +81,12 @@ impl Short {
         let (mut inward, mut outward) =
             ([u16x32::splat(simd, u16::MAX); 2], [u16x32::splat(simd, 0); 2]);
         for (codes, payloads) in self.blocks.iter().take(self.count) {
-            let leeways = leeways(simd, codes, limits);
-            let pairs: u32x16<S> = leeways[0].min(leeways[1]).bitcast();
-            len = append(
-                out,
-                len % (BLOCKS * LANES),
-                payloads.load(simd),
-                (pairs & 0x8000_8000).simd_eq(0),
-            );
+            let (leeway, passes) = test(simd, codes, limits);
+            len = append(out, len % (BLOCKS * LANES), payloads.load(simd), passes);
+            let pairs: u32x16<S> = leeway.bitcast();
             let swapped: i16x32<S> = ((pairs << 16) | (pairs >> 16)).bitcast();
             let least = swapped.min(pairs.bitcast::<i16x32<S>>());
-            for (nth, leeway) in leeways.into_iter().enumerate() {
+            for (nth, leeway) in leeways(simd, codes, limits).into_iter().enumerate() {
                 let steps = leeway.cast_unsigned();
                 inward[nth] = least.simd_ge(0).select(inward[nth].min(steps), inward[nth]);
                 outward[nth] = leeway.simd_eq(least).select(outward[nth].max(steps), outward[nth]);
